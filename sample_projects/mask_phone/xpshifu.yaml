@@ -1,0 +1,2 @@
+target: phones.py
+entry: "mask_phone(number: str) -> str"

@@ -1,0 +1,2 @@
+target: ranges.py
+entry: "merge_ranges(ranges: list[list[int]]) -> list[list[int]]"

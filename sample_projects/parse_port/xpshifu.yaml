@@ -1,0 +1,2 @@
+target: ports.py
+entry: "parse_port(value: str) -> int"

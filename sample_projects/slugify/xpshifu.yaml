@@ -1,0 +1,2 @@
+target: slugs.py
+entry: "slugify(title: str) -> str"

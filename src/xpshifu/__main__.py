@@ -1,0 +1,5 @@
+"""`python -m xpshifu`."""
+
+from xpshifu.cli import main
+
+raise SystemExit(main())

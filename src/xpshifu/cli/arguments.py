@@ -1,0 +1,90 @@
+"""The command line."""
+
+import math
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable
+from typing import NoReturn
+
+from xpshifu import __version__
+from xpshifu.files.problem import Problem
+
+COMMANDS = {
+    "new": "make a task: empty, from a sample, or around existing code",
+    "test": "run the cases of a task, or of all tasks below PATH; needs no model",
+    "run": "drive the loop to green, with no screen",
+    "replay": "play a session back; needs no model or project, and runs nothing",
+    "doctor": "check the model, the sandbox, the interpreter and the paths",
+}
+_STATUSES = (
+    "exit status: 0 green or done, 1 not green, 2 bad input or set-up, 3 the model could not be used, 130 interrupted"
+)
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Problem(f"{message}. See `{self.prog} --help`")
+
+
+def parse(words: list[str]) -> Namespace:
+    command = _command_in(words)
+    if command == "app":
+        listing = "".join(f"  {name:8}{purpose}\n" for name, purpose in COMMANDS.items())
+        parser = _Parser(
+            "xpshifu",
+            usage="xpshifu [PATH] [options]\n       xpshifu COMMAND [options]",
+            description=f"Test-driven pair programming with a language model.\n\ncommands:\n{listing}",
+            epilog=_STATUSES.replace(", 3", ",\n3"),
+            formatter_class=RawDescriptionHelpFormatter,
+        )
+        parser.add_argument("--version", action="version", version=f"xpshifu {__version__}")
+    else:
+        words = words.copy()
+        words.remove(command)
+        parser = _Parser(f"xpshifu {command}", description=COMMANDS[command].capitalize() + ".", epilog=_STATUSES)
+    add = parser.add_argument
+    if command == "new":
+        add("path", metavar="DIR", help="the task's folder")
+        start = parser.add_mutually_exclusive_group().add_argument
+        start("--sample", metavar="NAME", help="copy a sample task")
+        start("--from", dest="source", metavar="FILE:NAME", help="build the task around a function that exists")
+        start("--entry", metavar="SIGNATURE", help="the function to write (default: the folder's name)")
+    elif command == "replay":
+        add("path", metavar="LOG", help="a session log, or a task's folder for its latest")
+        add("--report", metavar="FILE", help="write the session up, as .md or .html, instead of playing it")
+    elif command != "doctor":
+        add("path", metavar="PATH", nargs="?", default=".", help="a task's folder (default: this one)")
+    if command in ("app", "run", "doctor"):
+        add("--model", metavar="NAME", help="a model of the endpoint, or local, or local: and a hub id or folder")
+        add("--base-url", metavar="URL", help="an OpenAI-compatible endpoint")
+    if command in ("app", "run"):
+        add("--max-calls", metavar="N", type=_at_least(0, int), help="the most calls to the model (default: 20)")
+        add("--max-tokens", metavar="N", type=_at_least(0, int), help="the most tokens, in and out (default: 100000)")
+        add("--max-seconds", metavar="N", type=_at_least(0.001, float), help="the most seconds (default: 600)")
+        add("--new-session", action="store_true", help="start a new log instead of going on in the last")
+    if command in ("app", "run", "test", "doctor"):
+        add("--no-sandbox", action="store_true", help="run generated code unconfined")
+    if command != "app":
+        add("--json", action="store_true", help="print one JSON object instead of text")
+    parser.set_defaults(command=command)
+    return parser.parse_args(words)
+
+
+def _command_in(words: list[str]) -> str:
+    """The first word that is neither an option nor an option's value."""
+    takes_a_value = ("--model", "--base-url", "--max-calls", "--max-tokens", "--max-seconds")
+    for previous, word in zip(["", *words], words, strict=False):
+        if not word.startswith("-") and previous not in takes_a_value:
+            return word if word in COMMANDS else "app"
+    return "app"
+
+
+def _at_least(lowest: float, kind: type[int] | type[float]) -> Callable[[str], float]:
+    def number(word: str) -> float:
+        try:
+            if math.isfinite(value := kind(word)) and value >= lowest:
+                return value
+        except (ValueError, OverflowError):
+            pass
+        raise ArgumentTypeError(f"expected a {'whole ' * (kind is int)}number of at least {lowest}, not {word!r}")
+
+    return number

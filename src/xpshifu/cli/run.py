@@ -1,0 +1,103 @@
+"""`xpshifu run`: the loop with no screen."""
+
+import asyncio
+import gc
+import signal
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from xpshifu.cli import output
+from xpshifu.cli.options import config_of, folder_of, located, model_source, no_task
+from xpshifu.cli.results import Result
+from xpshifu.files.problem import Problem, count
+from xpshifu.session.logs import logs_of
+from xpshifu.session.loop import Budget, go
+from xpshifu.session.session import Session
+from xpshifu.state.file_events import Written
+from xpshifu.state.records import Cost
+from xpshifu.state.round_events import Judged
+from xpshifu.state.session_events import ModelDoing, Noted, Stopped
+from xpshifu.state.state import Event
+from xpshifu.state.wording import round_result, round_title
+from xpshifu.steps.solve.guidance import Answered
+from xpshifu.task.settings import SETTINGS
+
+
+def main(options: Namespace) -> int:
+    path = folder_of(options.path)
+    if not (path / SETTINGS).exists():
+        raise no_task(path)
+    gc.enable()
+    try:
+        return asyncio.run(_run(path, options))
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None
+
+
+async def _run(path: Path, options: Namespace) -> int:
+    if task := asyncio.current_task():
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    config = config_of(options)
+    log = None if options.new_session else next(iter(logs_of(path)), None)
+    session = Session(path, config, model_source(options, config), log=log, confined=not options.no_sandbox)
+    before = session.state
+    narrator = _Narrator(session)
+    failure = None
+    try:
+        if session.damage:
+            narrator.say(session.damage, "warning")
+        before.task.require_sound()
+        session.listeners.append(narrator.hear)
+        budget = Budget(config.max_calls, config.max_tokens, config.max_seconds, options.max_seconds is not None)
+        await go(session, budget, "green")
+    except Problem as problem:
+        failure = located(problem, path)
+    finally:
+        await session.close()
+    state = session.state
+    spent = sum((each.cost for each in state.rounds[len(before.rounds) :]), Cost())
+    changed = any(each.outcome == "kept" for each in state.rounds[len(before.rounds) :])
+    totals = {"calls": spent.calls, "tokens_in": spent.tokens_in, "tokens_out": spent.tokens_out}
+    more = {**totals, "tokens_estimated": spent.estimated, "session": str(session.journal.path), "changed": changed}
+    if failure:
+        return output.fail(failure, as_json=options.json, **more)
+    result = Result(path, state.task, state.run.verdicts if state.run else {})
+    if options.json:
+        output.print_json({"status": result.status, "tasks": [result.as_json()], **more})
+    else:
+        result.show()
+        if spent.calls:
+            wrote = f"{'wrote' if changed else 'did not change'} {path / state.task.settings.target}"
+            output.say(f"{state.model} {wrote}: {count(spent.calls, 'call')}, {spent}, {spent.seconds:.1f} s")
+    return int(result.status != "green")
+
+
+class _Narrator:
+    """Tells the session's log as it grows, on stderr."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._tenths = -1
+
+    def say(self, text: str, tone: str) -> None:
+        output.say(text, tone, file=sys.stderr)
+
+    def hear(self, event: Event) -> None:
+        state = self._session.state
+        match event:
+            case ModelDoing(doing, None) if doing:
+                self.say(f"{state.model}: {doing}", "dim")
+            case ModelDoing(doing, done) if done is not None and int(done * 10) != self._tenths:
+                self._tenths = int(done * 10)
+                self.say(f"{state.model}: {doing} [{'#' * self._tenths:10}] {done:.0%}", "dim")
+            case Noted(text, tone):
+                self.say(text, tone)
+            case Answered(text):
+                self.say(text, "warning")
+            case Stopped(reason, "warning"):  # a bad one ends the command, which then says it
+                self.say(reason, "warning")
+            case Judged(better=False) | Written():
+                latest = state.round(state.head)
+                result, tone = round_result(latest)
+                self.say(f"{round_title(latest)}: {'; '.join([result, *latest.notes])}", tone)

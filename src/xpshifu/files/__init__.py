@@ -1,0 +1,1 @@
+"""Plain-text files: reading, writing, merging, and saying what is wrong with one."""

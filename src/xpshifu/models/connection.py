@@ -1,0 +1,195 @@
+"""One request to an endpoint through the openai SDK, with every failure put in plain words."""
+
+import json
+import re
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import httpx2
+import openai
+from pydantic import BaseModel, ValidationError
+
+from xpshifu.files.safe import encodable, one_line, shorten
+from xpshifu.models.model import Finish, ModelProblem, Tokens, TooLong
+from xpshifu.user.keys import OPENAI_URL, host
+
+_TOO_LONG = re.compile(
+    r"context[ _](length|window|size)|(prompt|input|request|message)s? (is |are )?too (long|large)|too many tokens"
+    r"|exceeds? the (maximum|available|model's|context)|reduce the length",
+    re.IGNORECASE,
+)
+
+
+class Trouble(Exception):
+    """A failure that may pass."""
+
+    def __init__(self, cause: str, way_out: str, wait: float | None = None) -> None:
+        super().__init__(cause)
+        self.way_out = way_out
+        self.wait = wait
+
+
+class Refusal(Exception):
+    """The server would not take the request as it was."""
+
+    @property
+    def too_long(self) -> bool:
+        return bool(_TOO_LONG.search(str(self)))
+
+    def final(self) -> Exception:
+        return TooLong() if self.too_long else ModelProblem(f"the endpoint refused the request: {self}")
+
+
+class _Words(BaseModel):
+    content: str | None = None
+    refusal: str | None = None
+    reasoning: Any = None
+    reasoning_content: Any = None
+
+
+class _Choice(BaseModel):
+    delta: _Words | None = None
+    message: _Words | None = None  # from a server that does not stream
+    finish_reason: str | None = None
+
+
+class _Usage(BaseModel):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    cost: Any = None
+
+
+class _Chunk(BaseModel):
+    choices: list[_Choice] | None = None
+    usage: _Usage | None = None
+
+
+class _Listed(BaseModel):
+    id: str
+
+
+class _Listing(BaseModel):
+    data: list[_Listed] | None
+
+
+class Connection:
+    def __init__(self, base_url: str, key: str | None, stall_seconds: float) -> None:
+        if key and not (key.isascii() and key.isprintable()):
+            raise ModelProblem("the API key holds a character that no key has. Copy it again")
+        self._url, self._key, self._stall_seconds = base_url, key, stall_seconds
+        # The SDK adds these from the environment, where they were meant for OpenAI alone.
+        withheld = [] if host(base_url) == host(OPENAI_URL) else ["OpenAI-Organization", "OpenAI-Project"]
+        with self._explained():
+            self._client = openai.AsyncOpenAI(
+                base_url=base_url,
+                api_key=key or "none",
+                max_retries=0,
+                timeout=openai.Timeout(stall_seconds, connect=min(stall_seconds, 10)),
+                default_headers=dict.fromkeys(withheld, openai.omit),  # type: ignore[arg-type]
+                http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
+            )
+
+    async def stream(self, body: dict[str, Any]) -> AsyncGenerator[Tokens | Finish]:
+        reason, usage, text = None, _Usage(), ""
+        with self._explained(body["model"]):
+            stream = await self._client.post(
+                "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
+            )
+            async with stream:
+                async for data in _whole(stream) if _is_whole(stream.response) else stream:
+                    chunk = _Chunk.model_validate(data)
+                    usage = chunk.usage or usage
+                    for choice in (chunk.choices or [])[:1]:
+                        reason = choice.finish_reason or reason
+                        words = choice.delta or choice.message or _Words()
+                        thought = words.reasoning_content or words.reasoning
+                        tokens = Tokens(
+                            encodable(words.content or words.refusal or ""),
+                            encodable(thought) if isinstance(thought, str) else "",
+                        )
+                        text = text[-20:] + tokens.text
+                        if tokens.text or tokens.reasoning:
+                            yield tokens
+        if not (reason or usage.completion_tokens or text.rstrip().endswith("\n```")):
+            raise Trouble("the reply broke off", "Look at the server's log")
+        dollars = float(usage.cost) if type(usage.cost) in (int, float) and 0 <= usage.cost < 1e6 else None
+        yield Finish(
+            encodable(reason or "stop"), _counted(usage.prompt_tokens), _counted(usage.completion_tokens), dollars
+        )
+
+    async def listing(self) -> list[str]:
+        try:
+            with self._explained():
+                listing = _Listing.model_validate(await self._client.get("/models", cast_to=object))
+        except Trouble as trouble:
+            raise ModelProblem(f"{trouble}. {trouble.way_out}") from trouble
+        except Refusal as refusal:
+            raise ModelProblem(f"the endpoint does not list its models: {refusal}") from refusal
+        return sorted(encodable(each.id) for each in listing.data or [])
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    @contextmanager
+    def _explained(self, model: str = "") -> Iterator[None]:
+        try:
+            yield
+        except openai.APIStatusError as error:
+            raise self._from_status(error, model) from None
+        except (openai.APITimeoutError, httpx2.TimeoutException):
+            cause = f"{self._url} sent nothing for {self._stall_seconds:g} s"
+            raise Trouble(cause, "Check that the server is not overloaded") from None
+        except (openai.APIConnectionError, httpx2.HTTPError) as error:
+            if isinstance(error.__cause__, httpx2.ConnectError):
+                way_out = "Start the server, check the address, or use --model local"
+                raise Trouble(f"cannot connect to {self._url}", way_out) from None
+            raise Trouble("the reply broke off", "Check the network and the server's log") from None
+        except openai.APIError as error:  # sent inside the stream
+            said = self._scrubbed(error.message)
+            raise (
+                Refusal(said) if _TOO_LONG.search(said) else Trouble(f"the server failed: {said}", "Try later")
+            ) from None
+        except (ValidationError, ValueError, httpx2.InvalidURL):
+            message = f"{self._url} does not answer as OpenAI's API does. Check the address; most end in /v1"
+            raise ModelProblem(message) from None
+
+    def _from_status(self, error: openai.APIStatusError, model: str) -> Exception:
+        status, body = error.status_code, error.body
+        said = self._scrubbed(body["message"] if isinstance(body, dict) and "message" in body else body or "")
+        if status in (401, 403):
+            sent = "refused the key" if self._key else "wants a key, and none was given for this host"
+            way_out = "Set OPENAI_API_KEY and OPENAI_BASE_URL together, or press m in the app"
+            return ModelProblem(f"{host(self._url)} {sent} ({status}: {said}). {way_out}")
+        if status == 404:
+            what = f"model {model!r}" if model else "list of models"
+            way_out = "Check the name (`xpshifu doctor` lists them), and that the address ends in /v1"
+            return ModelProblem(f"{self._url} has no {what} (404: {said}). {way_out}")
+        if status == 402 or error.code == "insufficient_quota":
+            return ModelProblem(f"the account is out of credit ({status}: {said}). Add some, or use --model local")
+        if 300 <= status < 400:
+            return ModelProblem(f"{self._url} redirects elsewhere, and we do not follow. Use the final address")
+        if status == 413 or (status != 429 and _TOO_LONG.search(f"{error.code} {said}")):
+            return Refusal(f"prompt too long: {said}")
+        if status in (408, 409, 429) or status >= 500:
+            wait = error.response.headers.get("retry-after", "")
+            cause = "the endpoint limits the rate" if status == 429 else "the server failed"
+            seconds = float(wait) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", wait) else None
+            return Trouble(f"{cause} ({status}: {said})", "Try later, or choose another model", seconds)
+        return Refusal(f"{said} ({status}{', ' + self._scrubbed(error.param) if error.param else ''})")
+
+    def _scrubbed(self, said: object) -> str:
+        text = str(said).replace(self._key, "[key]") if self._key and len(self._key) > 4 else str(said)
+        return shorten(one_line(re.sub(r"\bsk-[\w*.-]{6,}", "[key]", text)).strip(), 300)
+
+
+def _counted(tokens: int | None) -> int | None:
+    return tokens if tokens and 0 < tokens < 10**9 else None
+
+
+def _is_whole(response: httpx2.Response) -> bool:
+    return response.headers.get("content-type", "").startswith(("application/json", "text/html"))
+
+
+async def _whole(stream: openai.AsyncStream[object]) -> AsyncGenerator[object]:
+    yield json.loads(await stream.response.aread())

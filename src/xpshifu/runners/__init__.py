@@ -1,0 +1,1 @@
+"""Running cases on code that nobody has read yet."""

@@ -1,0 +1,106 @@
+"""The warm worker as a process: starting it confined, handing it attempts, and ending all that they start."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from xpshifu.files.problem import Problem, os_problems
+from xpshifu.runners.sandbox import Sandbox, unavailable
+from xpshifu.runners.sandbox.reach import WORKER, Reach, site_folders
+
+MAX_PROCESSES = 32
+MAX_MEMORY = 2 * 2**30
+LIMITS = {"RLIMIT_AS": MAX_MEMORY, "RLIMIT_FSIZE": 256 * 2**20, "RLIMIT_NOFILE": 256, "RLIMIT_CORE": 0}
+_ENVIRONMENT = {
+    "PATH": f"{os.path.dirname(sys.executable)}:/usr/local/bin:/usr/bin:/bin",
+    "LANG": "C.UTF-8",
+    "PYTHONUTF8": "1",
+    "PYTHONHASHSEED": "0",  # the same code gives the same verdict, whatever order its sets have
+    "PYTHONSAFEPATH": "1",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "OMP_NUM_THREADS": "1",  # threads do not survive a fork
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_ARENA_MAX": "2",  # each arena counts against the limit on address space
+}
+
+
+class Worker:
+    def __init__(self, sandbox: Sandbox, reach: Reach) -> None:
+        with os_problems("make a scratch folder", tempfile.gettempdir()):
+            self.scratch = Path(tempfile.mkdtemp(prefix="xpshifu-")).resolve()
+        self._installed = _installed_stamp()
+        self._control, theirs = socket.socketpair()
+        launch = sandbox.launch(reach, self.scratch)
+        command = [*launch.prefix, sys.executable, str(WORKER / "__main__.py"), str(theirs.fileno())]
+        folders = {"HOME": str(self.scratch), "TMPDIR": str(self.scratch)}
+        folders |= {"PYTHONUSERBASE": os.environ.get("PYTHONUSERBASE") or os.path.expanduser("~/.local")}
+        try:
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                cwd=self.scratch,
+                env=_ENVIRONMENT | folders,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+                preexec_fn=launch.before_exec,
+            )
+        except (OSError, subprocess.SubprocessError) as error:
+            self._control.close()
+            self.scratch.rmdir()
+            if isinstance(error, OSError):
+                raise Problem(f"cannot start {sys.executable}: {error.strerror}. Run `xpshifu doctor`") from error
+            raise unavailable("the kernel refused Landlock or seccomp") from error
+        finally:
+            theirs.close()
+            for descriptor in launch.descriptors:
+                os.close(descriptor)
+
+    @property
+    def usable(self) -> bool:
+        """False once it has died, or packages that it may have loaded were installed or removed."""
+        return self._process.poll() is None and self._installed == _installed_stamp()
+
+    def fork(self, descriptors: Sequence[int], preload: Sequence[str]) -> None:
+        """Start an attempt, which ends the one before."""
+        with suppress(OSError):  # a dead worker shows as a closed channel
+            socket.send_fds(self._control, [" ".join(["fork", *preload]).encode()[:60_000]], descriptors)
+
+    def end(self, group: int | None) -> None:
+        if group:
+            with suppress(OSError):
+                os.killpg(group, signal.SIGKILL)
+
+    def close(self) -> None:
+        self._control.close()
+        with suppress(OSError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+def overrun(group: int) -> str | None:
+    """What an attempt's processes take together beyond the limits, which the kernel only holds each one to."""
+    processes = pages = 0
+    for name in os.listdir("/proc") if sys.platform == "linux" else ():
+        with suppress(OSError, ValueError):
+            if name.isdigit() and os.getpgid(int(name)) == group:
+                processes += 1
+                pages += int(Path("/proc", name, "statm").read_text().split()[1])
+    if processes > MAX_PROCESSES:
+        return f"the sandbox stopped it at more than {MAX_PROCESSES} processes"
+    if pages * os.sysconf("SC_PAGE_SIZE") > 2 * MAX_MEMORY:
+        return f"the sandbox stopped its processes at {2 * MAX_MEMORY >> 30} GB of memory"
+    return None
+
+
+def _installed_stamp() -> list[int]:
+    return [os.stat(folder).st_mtime_ns for folder in site_folders() if os.path.isdir(folder)]

@@ -1,0 +1,119 @@
+"""What generated code may read: its toolchain and the project, less the project's secrets and cases."""
+
+import os
+import site
+import sys
+import time
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from xpshifu.files import text
+from xpshifu.files.problem import Problem
+from xpshifu.task.case_pairs import INPUT, OUTPUT
+from xpshifu.task.project import is_packages, is_private
+from xpshifu.task.settings import SETTINGS, parse_settings
+from xpshifu.user.places import PACKAGE, config_folder
+
+WORKER = PACKAGE / "runners" / "worker"
+DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
+_SYSTEM = (
+    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/gnu/store"),
+    *("/System/Library", "/Library/Frameworks", "/opt/homebrew", "/private/var/db/timezone", "/private/var/db/dyld"),
+    *("/etc/ld.so.cache", "/etc/localtime", "/etc/timezone", "/etc/mime.types", "/etc/os-release", "/etc/alternatives"),
+    *("/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu"),
+)
+_SETTLED_NS = 2 * 10**9  # a folder changed more lately than this may change again within one tick of its clock
+
+
+def site_folders() -> list[str]:
+    return [*site.getsitepackages(), *([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])]
+
+
+class Reach:
+    def __init__(self, root: Path) -> None:
+        self.root = str(root)
+        parts = ("bin", "lib", "lib64", "share", "pyvenv.cfg", "Python", "Resources")
+        prefixes = [f"{prefix}/{part}" for prefix in {sys.prefix, sys.base_prefix} for part in parts]
+        self.toolchain = _outermost(map(os.path.realpath, (*_SYSTEM, *prefixes, *site_folders())))
+        # Any of these may lie inside the toolchain: a project under /usr/src, or our own samples with their cases.
+        self.elsewhere = {os.path.realpath(each) for each in (Path.home(), config_folder(), root)}
+        self.elsewhere |= {str(PACKAGE / "sample_projects"), str(PACKAGE / "recordings")}
+        self._listings: dict[str, tuple[int, list[str], list[str]]] = {}
+
+    def for_the_worker(self) -> list[str]:
+        """The warm worker runs only installed code, and is confined in case that misbehaves."""
+        return [*self._outside_the_project(self.elsewhere), self.root]
+
+    def for_an_attempt(self) -> list[str]:
+        """Worked out afresh each time, since files come and go while the worker is warm."""
+        apart = {each for each in self.elsewhere if not each.startswith(str(PACKAGE))} | {self.root}
+        return [*self._outside_the_project(apart), *_carved(self.root, self.secrets())]
+
+    def secrets(self) -> set[str]:
+        found = {os.path.realpath(config_folder())}
+        folders = [self.root]
+        while folders:
+            folder = folders.pop()
+            inner, files = self._listing(folder)
+            folders += [path for name in inner if not is_private(name) and not is_packages(path := f"{folder}/{name}")]
+            private = [name for name in inner if is_private(name)] + files
+            found |= {f"{folder}/{name}" for name in private if name != SETTINGS}
+            if SETTINGS in files:
+                found |= _named_cases(folder)
+        return found | set(map(os.path.realpath, filter(os.path.islink, found)))
+
+    def _outside_the_project(self, holes: Collection[str]) -> list[str]:
+        return [*(path for each in self.toolchain for path in _carved(each, holes)), str(WORKER)]
+
+    def _listing(self, folder: str) -> tuple[list[str], list[str]]:
+        """A folder's folders, and those of its files that matter here."""
+        try:
+            changed = os.stat(folder).st_ctime_ns
+            known = self._listings.get(folder)
+            if known and known[0] == changed:
+                return known[1:]
+            with os.scandir(folder) as entries:
+                kinds = [(entry.name, entry.is_dir(follow_symlinks=False)) for entry in entries]
+        except OSError:
+            return [], []
+        inner = [name for name, is_folder in kinds if is_folder]
+        files = [name for name, is_folder in kinds if not is_folder and (name == SETTINGS or _is_secret(name))]
+        if time.time_ns() - changed > _SETTLED_NS:
+            self._listings[folder] = (changed, inner, files)
+        return inner, files
+
+
+def _is_secret(name: str) -> bool:
+    # Anywhere in the name, to take in an editor's backups and swap files.
+    return is_private(name) or any(
+        part in name for part in ("cases.yaml", "cases.yml", INPUT, OUTPUT, "test-plan.json")
+    )
+
+
+def _named_cases(folder: str) -> set[str]:
+    with suppress(Problem, OSError, ValueError):
+        settings = parse_settings(text.read(Path(folder, SETTINGS)) or "")
+        if not settings.cases_in_pairs:
+            parent, name = os.path.split(os.path.realpath(f"{folder}/{settings.cases}"))
+            return {f"{parent}/{each}" for each in os.listdir(parent) if name in each}
+    return set()
+
+
+def _outermost(paths: Iterable[str]) -> list[str]:
+    existing = set(filter(os.path.exists, paths))
+    return sorted(path for path in existing if not any(path.startswith(other + "/") for other in existing))
+
+
+def _carved(path: str, holes: Collection[str]) -> Iterator[str]:
+    """The fewest files and folders that cover `path` but none of the holes in it."""
+    inner = {hole for hole in holes if hole.startswith(path + "/")}
+    split = {str(parent) for hole in inner for parent in Path(hole).parents}
+    stack = [path]
+    while stack:
+        each = stack.pop()
+        if each not in split:
+            yield each
+            continue
+        with suppress(OSError), os.scandir(each) as entries:
+            stack += [entry.path for entry in entries if entry.path not in inner and not entry.is_symlink()]

@@ -1,0 +1,94 @@
+"""The Shifu's own changes, each merged with whatever else has happened to the files since.
+
+Where the two collide, `Collision` is raised, and `force` is the Shifu's answer that theirs should win.
+"""
+
+from collections.abc import Mapping
+
+from xpshifu.files.merge import Collision, merge
+from xpshifu.files.problem import Problem
+from xpshifu.files.text import ended
+from xpshifu.state.file_events import Edited, Kept, RolledBack, Texts, Undone, as_texts
+from xpshifu.state.records import Round, Snapshot
+from xpshifu.state.state import State
+
+Changes = Mapping[str, str | None]
+
+
+def edit(state: State, label: str, before: Changes, after: Changes, *, force: bool = False) -> Edited:
+    whole = {path: None if text is None else ended(text) for path, text in after.items()}
+    return Edited(_merged(state, before, whole, force), label)
+
+
+def undo(state: State, *, redo: bool = False, force: bool = False) -> Undone:
+    stack = state.undone if redo else state.done
+    if stack is None:
+        raise Problem(f"nothing to {'redo' if redo else 'undo'}")
+    return Undone(_merged(state, stack.top.after, stack.top.before, force), redo)
+
+
+def keep(state: State, *, force: bool = False) -> Kept:
+    if state.candidate is None:
+        raise Problem("there is no candidate to keep")
+    attempt = state.candidate[0]
+    task = attempt.snapshot.task
+    target = task.settings.target
+    return Kept(_merged(state, {target: task.source}, {target: attempt.code}, force), attempt.number, by_key=True)
+
+
+def roll_back(state: State, number: int, *, everything: bool = False, force: bool = False) -> RolledBack:
+    """Make a round the head again, with the code that was kept then. With `everything`, its other files too."""
+    state.task.require_sound()
+    target = state.task.settings.target
+    then = files_after(state, number)
+    if number and state.round(number).outcome == "stopped":
+        number = state.round(number).parent
+    # Taking back and putting in the rounds one by one leaves the edits that others made between them.
+    leaving, arriving = list(state.ancestry()), list(state.ancestry(number))
+    shared = set(leaving) & set(arriving)
+    source = state.task.source
+    try:
+        for each in _kept(leaving, shared):
+            source = merge(each.code, each.snapshot.task.source, source)
+        for each in reversed(_kept(arriving, shared)):
+            source = merge(each.snapshot.task.source, each.code, source)
+    except Collision:
+        if not force:
+            raise Collision(target) from None
+        source = then.files.get(target)
+    wanted = {target: source}
+    if everything:
+        context = {*state.task.settings.context, *then.task.settings.context, target}
+        wanted |= {path: then.files.get(path) for path in (*state.task.files, *then.files) if path not in context}
+    return RolledBack(
+        as_texts({path: text for path, text in wanted.items() if text != state.task.files.get(path)}), number
+    )
+
+
+def files_after(state: State, number: int) -> Snapshot:
+    """The task's files as a round left them; for 0, as the first round found them."""
+    if not number:
+        return state.rounds[0].snapshot if state.rounds else state.snapshot
+    chosen = state.round(number)
+    if chosen.outcome != "kept":
+        return chosen.snapshot
+    return Snapshot(chosen.snapshot.with_changes({chosen.snapshot.task.settings.target: chosen.code}))
+
+
+def _kept(rounds: list[Round], shared: set[Round]) -> list[Round]:
+    return [each for each in rounds if each.outcome == "kept" and each not in shared]
+
+
+def _merged(state: State, before: Changes, after: Changes, force: bool) -> Texts:
+    merged: dict[str, str | None] = {}
+    for path, text in after.items():
+        now = state.snapshot.files.get(path)
+        try:
+            merged[path] = merge(before.get(path), text, now)
+        except Collision:
+            if not force:
+                raise Collision(path) from None
+            merged[path] = text
+        if merged[path] == now:
+            del merged[path]
+    return as_texts(merged)

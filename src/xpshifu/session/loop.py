@@ -1,0 +1,74 @@
+"""Rounds until green, within a budget."""
+
+import asyncio
+from typing import Literal
+
+from msgspec import Struct
+
+from xpshifu.files.problem import Problem, count
+from xpshifu.session.session import Session
+from xpshifu.state.session_events import Stopped
+from xpshifu.steps.check import check
+from xpshifu.steps.solve.guidance import Answered, open_question, question_text
+from xpshifu.steps.solve.round import OutOfTokens, solve_round
+from xpshifu.user.config import Config
+
+
+class Budget(Struct, frozen=True):
+    calls: int
+    tokens: int
+    seconds: float
+    # Whether the seconds include the wait for the embedded model to download and load.
+    includes_loading: bool = False
+
+    @classmethod
+    def of(cls, config: Config) -> "Budget":
+        return cls(config.max_calls, config.max_tokens, config.max_seconds)
+
+
+async def go(session: Session, budget: Budget, until: Literal["run", "round", "question", "green"]) -> None:
+    """Run the cases, then make rounds. It stops at green, when the budget is spent, or sooner as `until` says."""
+    try:
+        async with asyncio.timeout(budget.seconds) as clock:
+            await session.perform(check(session, again=until == "run"))
+            if until != "run":
+                await _rounds(session, budget, until, clock)
+    except TimeoutError:
+        session.stopped(Stopped(f"stopped: the budget of {budget.seconds:g} s is spent"))
+    except OutOfTokens:
+        session.stopped(Stopped(f"stopped: the budget of {budget.tokens:,} tokens has no room for another round"))
+    except asyncio.CancelledError:
+        session.stopped(Stopped("stopped"))
+        raise
+
+
+async def _rounds(session: Session, budget: Budget, until: str, clock: asyncio.Timeout) -> None:
+    start = session.state.spent
+    while session.state.status == "red":
+        state = session.state
+        if question := open_question(state):
+            if until != "green":
+                return
+            session.record(Answered(f"{question_text(state, question)}. With nobody to ask, both are taken as right"))
+        if state.spent.calls - start.calls >= budget.calls:
+            session.stopped(Stopped(f"stopped: the budget of {count(budget.calls, 'call')} is spent"))
+            return
+        await _wait_for_model(session, None if budget.includes_loading else clock)
+        await session.perform(solve_round(session, budget.tokens - (state.spent.tokens - start.tokens)))
+        await session.perform(check(session))
+        if until == "round" and session.state.head != state.head:
+            return
+
+
+async def _wait_for_model(session: Session, paused: asyncio.Timeout | None) -> None:
+    now = asyncio.get_running_loop().time
+    left = ((paused and paused.when()) or 0) - now()
+    if paused:
+        paused.reschedule(None)
+    try:
+        await session.model()
+    except Problem as problem:
+        session.stopped(Stopped(str(problem), "bad"))
+        raise
+    if paused:
+        paused.reschedule(now() + left)

@@ -1,0 +1,43 @@
+"""What `space` does now."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from xpshifu.state.state import State
+from xpshifu.steps.solve.guidance import open_question, question_text
+from xpshifu.steps.solve.tack import choose_tack
+
+Kind = Literal["mend", "spec", "add", "run", "answer", "round", "offer"]
+
+
+class NextAction(Struct, frozen=True):
+    """`words` completes the sentence "space …"."""
+
+    kind: Kind
+    words: str
+
+
+def next_action(state: State) -> NextAction:
+    task = state.task
+    if task.faults:
+        return NextAction("mend", f"opens {task.faults[0].file or 'the file'} at its mistake")
+    if not task.spec and state.status != "green":
+        return NextAction("spec", "opens the spec")
+    if not task.cases:
+        return NextAction("add", "adds the first case")
+    if state.status == "unrun":
+        return NextAction("run", "runs the cases on a stub" if state.snapshot.is_stub else "runs the cases")
+    if state.status == "green":
+        return NextAction("offer", "offers the next step")
+    if question := open_question(state):
+        return NextAction("answer", f"asks which is right: {question_text(state, question)}")
+    tack = choose_tack(state)
+    aim = (tack.broken or tack.failing)[0].title(task.settings.name, 40) if tack.failing else ""
+    words = {
+        "complete": "asks the model for the code" if not state.head else "asks for a fresh attempt",
+        "terse": "asks for a fresh attempt",
+        "repair": f'asks for code that passes "{aim}"',
+        "regression": f'repairs "{aim}", which used to pass',
+    }
+    return NextAction("round", words[tack.shape])

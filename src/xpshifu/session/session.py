@@ -1,0 +1,159 @@
+"""An open task: every event passes through `record`, on its way to the log, the disk and the listeners."""
+
+import asyncio
+import os
+import time
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing, suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from xpshifu import __version__
+from xpshifu.files import text
+from xpshifu.files.problem import Problem
+from xpshifu.files.safe import encodable
+from xpshifu.models.model import Model
+from xpshifu.runners.runner import Runner
+from xpshifu.runners.verdict import Verdict
+from xpshifu.session.logs import Lock, open_log
+from xpshifu.session.model_slot import ModelSlot
+from xpshifu.state.file_events import Change, FilesSeen, Kept, Written, as_texts
+from xpshifu.state.run_events import Outdated
+from xpshifu.state.session_events import Noted, Opened, Stopped
+from xpshifu.state.state import Event, State
+from xpshifu.steps.desk import Step
+from xpshifu.task.case import Case
+from xpshifu.task.folder import TaskFolder
+from xpshifu.user.config import Config
+
+_POLL_SECONDS = 0.1
+
+
+class Session:
+    def __init__(
+        self, path: Path, config: Config, model: Callable[[], Model], *, log: Path | None, confined: bool = True
+    ) -> None:
+        """Goes on in `log`, or starts a new one."""
+        self.config = config
+        self.folder = TaskFolder(path)
+        self.runner = Runner(self.folder.root, confined=confined)
+        self.listeners: list[Callable[[Event], None]] = []
+        self._slot = ModelSlot(model, self.record)
+        self._stamp: list[object] = []
+        self._unlogged: list[Event] = []
+        self._lock = Lock(self.folder.path)
+        try:
+            self.journal, self.state, self.damage = open_log(self.folder.path, log)
+            self._settle_pending()
+            self.record(Opened(encodable(self.folder.path.name), __version__))
+            if self.damage:
+                self.record(Noted(self.damage, "warning"))
+            self.refresh()
+        except BaseException:
+            self._lock.release()
+            raise
+
+    def record(self, event: Event) -> None:
+        """Log the event, then act on it. Raises a `Problem`, and changes nothing, if either cannot be done."""
+        event = replace(event, at=round(time.time(), 2)) if event.logged else event
+        before = self.state
+        after = event.apply(before)
+        if event.logged:
+            while self._unlogged:
+                self.journal.append(self._unlogged[0])
+                del self._unlogged[0]
+            self.journal.append(event, durable=isinstance(event, Change))
+        self._show(event, after)
+        if isinstance(event, Change):
+            for path, content in event.files.items():
+                text.write(self.folder.locate(path), content, replacing=before.snapshot.files.get(path))
+            self._admit(Written())
+            self.refresh()
+
+    def change(self, make: Callable[[State], Change]) -> None:
+        """Make one of the changes in `session.changes`, against the files as they are this instant."""
+        self.refresh()
+        self.record(make(self.state))
+
+    def refresh(self) -> None:
+        self._stamp = self.folder.stamp()
+        files, faults = self.folder.read()
+        known = self.state.snapshot
+        paths = dict.fromkeys([*files, *known.files])
+        changes = {path: files.get(path) for path in paths if files.get(path) != known.files.get(path)}
+        if changes or faults != known.faults:
+            self._admit(FilesSeen(as_texts(changes), faults))
+        if changed := self.runner.take_changed():
+            self._outdate(changed)
+
+    async def watch(self) -> None:
+        """Take in edits from outside, for as long as this runs."""
+        while True:
+            started = time.monotonic()
+            if self.folder.stamp() != self._stamp:
+                self.refresh()
+            elif changed := self.runner.take_changed():
+                self._outdate(changed)
+            # A task of many thousand files is looked at less often, so that looking stays a small share of the time.
+            await asyncio.sleep(min(max(_POLL_SECONDS, 20 * (time.monotonic() - started)), 2))
+
+    async def perform(self, step: Step) -> None:
+        try:
+            async with aclosing(step):
+                async for event in step:
+                    try:
+                        self.record(event)
+                    except text.Changed:
+                        self.refresh()
+                        if not isinstance(event, Kept):
+                            raise
+        except Problem as problem:
+            self.stopped(Stopped(str(problem), "bad"))
+            raise
+
+    def stopped(self, event: Stopped) -> None:
+        """Close whatever was under way."""
+        self._admit(replace(event, reason=encodable(event.reason)))
+
+    def run_cases(self, code: str) -> AsyncGenerator[tuple[Case, Verdict]]:
+        return self.runner.run(self.folder, self.state.task, code)
+
+    async def model(self) -> Model:
+        return await self._slot.ready()
+
+    async def use_model(self, model: Callable[[], Model]) -> None:
+        old, self._slot = self._slot, ModelSlot(model, self.record)
+        await old.close()
+
+    async def close(self) -> None:
+        await self._slot.close()
+        self.runner.close()
+        self.journal.close()
+        self._lock.release()
+
+    def _outdate(self, path: str) -> None:
+        relative = encodable(os.path.relpath(path, self.folder.path))
+        self._admit(Outdated("the task's folder" if relative == "." else relative))
+
+    def _admit(self, event: Event) -> None:
+        """Record a fact that holds even if the log has no room for it: an old green must go, logged or not."""
+        try:
+            self.record(event)
+        except Problem:
+            self._unlogged.append(event)
+            self._show(event, event.apply(self.state))
+
+    def _show(self, event: Event, state: State) -> None:
+        self.state = state
+        for listener in self.listeners:
+            listener(event)
+
+    def _settle_pending(self) -> None:
+        """We were killed during a write. If it reached the disk, it counts; we never finish it unasked."""
+        change = self.state.pending
+        with suppress(Problem):
+            if isinstance(change, Change) and all(
+                text.read(self.folder.locate(path)) == content for path, content in change.files.items()
+            ):
+                self.record(Written())

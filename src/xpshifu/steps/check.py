@@ -1,0 +1,71 @@
+"""Running the cases."""
+
+from contextlib import aclosing
+
+from xpshifu.files.problem import Problem, count
+from xpshifu.journal.texts import Text
+from xpshifu.runners.verdict import Verdict
+from xpshifu.state.run_events import CaseRan, Ran, Running
+from xpshifu.state.session_events import Noted
+from xpshifu.state.state import State
+from xpshifu.steps.desk import Desk, Step
+
+MAX_RESTARTS = 10
+
+
+def unsettled() -> Problem:
+    return Problem("the project's files keep changing while the cases run. Try again when they rest")
+
+
+async def run_code(desk: Desk, code: str) -> Step:
+    """Run every case on the code. If the task changes meanwhile, the verdicts are dropped and no `Ran` comes."""
+    before, era = desk.state.snapshot, desk.state.era
+    before.task.require_sound()
+    is_kept = code == before.code
+    verdicts: dict[str, Verdict] = {}
+    yield Running(code)
+    async with aclosing(desk.run_cases(code)) as results:
+        async for case, verdict in results:
+            verdicts[case.key] = verdict
+            yield CaseRan(case.key, verdict)
+    desk.refresh()
+    now = desk.state
+    if now.era == era:
+        last = now.last_run.verdicts if now.last_run else {}
+        changes = {key: verdicts.get(key) for key in (*verdicts, *last) if verdicts.get(key) != last.get(key)}
+        yield Ran(Text(code), changes, is_kept)
+
+
+async def check(desk: Desk, *, again: bool = False) -> Step:
+    """See that the kept code has a run that holds, and say how it went."""
+    desk.refresh()
+    desk.state.task.require_sound()
+    before = desk.state
+    if not before.task.cases or (before.run and not again):
+        return
+    for _ in range(MAX_RESTARTS):
+        previous = desk.state.last_run
+        async with aclosing(run_code(desk, desk.state.code)) as events:
+            async for event in events:
+                yield event
+        if not desk.state.task.cases or (desk.state.run and desk.state.last_run is not previous):
+            for note in _notes(before, desk.state):
+                yield note
+            return
+    raise unsettled()
+
+
+def _notes(before: State, state: State) -> list[Noted]:
+    if state.run is None:
+        return []
+    task, passed = state.task, state.run.passed
+    score = f"{sum(case.key in passed for case in task.cases)} of {count(len(task.cases), 'case')} pass"
+    if state.snapshot.is_stub:
+        return [Noted(f"red on the stub, as expected: {score}", "bad")]
+    notes = [Noted(f"{state.status}: {score}", "good" if state.status == "green" else "bad")]
+    known = before.last_run.verdicts if before.last_run else None
+    never_red = [case for case in task.cases if known is not None and case.key not in known and case.key in passed]
+    if never_red:
+        which = never_red[0].title(task.settings.name) if len(never_red) == 1 else f"{len(never_red)} new cases"
+        notes.append(Noted(f"{which} passed at once: never red, so it may test nothing new", "warning"))
+    return notes

@@ -1,0 +1,28 @@
+"""What a step has to work with."""
+
+from collections.abc import AsyncGenerator
+from typing import Protocol, TypeAlias
+
+from xpshifu.models.model import Model
+from xpshifu.runners.verdict import Verdict
+from xpshifu.state.state import Event, State
+from xpshifu.task.case import Case
+from xpshifu.user.config import Config
+
+Step: TypeAlias = AsyncGenerator[Event]
+
+
+class Desk(Protocol):
+    config: Config
+
+    @property
+    def state(self) -> State:
+        """Includes every event that the step has yielded."""
+
+    def refresh(self) -> None:
+        """Take in what has changed on disk."""
+
+    def run_cases(self, code: str) -> AsyncGenerator[tuple[Case, Verdict]]: ...
+
+    async def model(self) -> Model:
+        """Waits until it is ready."""

@@ -1,0 +1,1 @@
+"""From red toward green, one round at a time."""

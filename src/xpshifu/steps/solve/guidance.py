@@ -1,0 +1,101 @@
+"""What the Shifu and the model's limits add to the next request, and the question of which case is right."""
+
+from itertools import islice
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from xpshifu.journal.texts import Text
+from xpshifu.state.state import Event, State
+from xpshifu.task.case import Case
+
+
+class Guidance(Struct, frozen=True):
+    hint: str = ""
+    # The Shifu's own wording of the next request: its system prompt and its prompt.
+    wording: tuple[str, str] | None = None
+    # The round at which these two were given. They last until a later one gets its reply.
+    given_after: int = 0
+    # The most characters that a prompt may have, by model.
+    room: dict[str, int] = {}
+    # The keys of a case and of the one that breaks whenever it is fixed.
+    question: tuple[str, str] | None = None
+    settled: frozenset[str] = frozenset()
+
+
+def guidance(state: State) -> Guidance:
+    found: Guidance = state.parts.get(Guidance, Guidance())
+    used = (found.hint or found.wording) and any(
+        each.outcome not in ("open", "stopped") for each in state.rounds[found.given_after :]
+    )
+    return replace(found, hint="", wording=None) if used else found
+
+
+def _with(state: State, **changes: object) -> State:
+    return state.with_part(replace(guidance(state), **changes))
+
+
+class Hinted(Event, frozen=True):
+    hint: str
+
+    def apply(self, state: State) -> State:
+        note = f"hint for the next round: {self.hint}" if self.hint else "hint removed"
+        return _with(state, hint=self.hint, wording=None, given_after=len(state.rounds)).noting(note)
+
+
+class Reworded(Event, frozen=True):
+    system: Text
+    prompt: Text
+
+    def apply(self, state: State) -> State:
+        state = _with(state, wording=(self.system, self.prompt), given_after=len(state.rounds))
+        return state.noting("the next round will send your wording")
+
+
+class RoomFound(Event, frozen=True):
+    characters: int
+
+    def apply(self, state: State) -> State:
+        return _with(state, room={**guidance(state).room, state.model: self.characters}, wording=None)
+
+
+class Questioned(Event, frozen=True):
+    fixed: str
+    broken: str
+
+    def apply(self, state: State) -> State:
+        return _with(state, question=(self.fixed, self.broken))
+
+
+class Answered(Event, frozen=True):
+    answer: str
+
+    def apply(self, state: State) -> State:
+        before = guidance(state)
+        return _with(state, question=None, settled=before.settled.union(before.question or ())).noting(self.answer)
+
+
+def open_question(state: State) -> tuple[Case, Case] | None:
+    """It lapses when either case changes, or the code is green."""
+    keys = guidance(state).question
+    cases = {case.key: case for case in state.task.cases if case.key in keys} if keys else {}
+    return (cases[keys[0]], cases[keys[1]]) if keys and len(cases) == 2 and state.status == "red" else None
+
+
+def question_text(state: State, question: tuple[Case, Case]) -> str:
+    fixed, broken = (case.title(state.task.settings.name, 50) for case in question)
+    return f'twice, fixing "{fixed}" broke "{broken}"'
+
+
+def conflict(state: State) -> Questioned | None:
+    """Whether the head round fixed one case and broke another, as an earlier one did."""
+    latest, *earlier = islice(state.ancestry(), 20)
+    settled = guidance(state).settled
+    for each in earlier if latest.fixed and latest.broke else ():
+        # A trade the other way round, after the Shifu kept one side of it by key, is the same conflict.
+        for fixed, broke in ((each.fixed, each.broke), (each.broke, each.fixed)):
+            fixed, broke = latest.fixed & fixed, (latest.broke & broke) - settled
+            keys = [case.key for case in state.task.cases]
+            if fixed and broke:
+                return Questioned(next(key for key in keys if key in fixed), next(key for key in keys if key in broke))
+    return None

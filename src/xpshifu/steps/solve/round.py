@@ -1,0 +1,175 @@
+"""One round: ask, try the attempt away from the user's files, and keep it only if it is better."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from contextlib import aclosing
+
+from xpshifu.files.merge import Collision, merge
+from xpshifu.files.problem import Problem, count
+from xpshifu.journal.texts import Text
+from xpshifu.languages import language_of
+from xpshifu.languages.language import Spliced, Unusable
+from xpshifu.languages.reply import attempt_from
+from xpshifu.models.model import Request, TooLong, estimate_tokens
+from xpshifu.state.file_events import Kept, as_texts
+from xpshifu.state.records import Snapshot
+from xpshifu.state.round_events import Asked, Judged
+from xpshifu.state.session_events import Noted, Stopped
+from xpshifu.state.state import State
+from xpshifu.steps.check import MAX_RESTARTS, check, run_code, unsettled
+from xpshifu.steps.desk import Desk, Step
+from xpshifu.steps.listen import Listener
+from xpshifu.steps.solve.guidance import RoomFound, conflict
+from xpshifu.steps.solve.prompt import next_request
+from xpshifu.steps.solve.tack import near_copy
+
+MAX_REPLY_TOKENS = 16_384
+_FIRST_REPLY_TOKENS = 4_096
+_MAY_BE_TRUNCATED = 1_500  # tokens of prompt; Ollama's smallest default context is 2,048
+# Code at once, and then more prose than "Oops, corrected:" would take.
+_TALKS_ON = re.compile(r"\s*(```|~~~).*\n\1[ \t]*\n(?:(?!\1).){48,}", re.DOTALL)
+
+
+class OutOfTokens(Exception):
+    pass
+
+
+async def solve_round(desk: Desk, tokens_left: int) -> Step:
+    """The kept code must be red."""
+    model = await desk.model()
+    async with aclosing(check(desk)) as events:  # the files may have changed while the model loaded
+        async for event in events:
+            yield event
+    state = desk.state
+    if state.status != "red":
+        return
+    tack, asked = next_request(state)
+    request = _request(state, asked, tokens_left)
+    own = {digest for each in state.rounds for digest in each.wrote}
+
+    def attempt(reply: str) -> Spliced:
+        return attempt_from(reply, state.task, tack.code, own)
+
+    # Stopping early loses the server's count of tokens, which is how a silent truncation shows.
+    short = estimate_tokens(request.prompt) < _MAY_BE_TRUNCATED
+    listener = Listener(
+        request, desk.config.prices.get(model.name), lambda answer: short and _is_enough(answer, attempt, tack.code)
+    )
+    yield asked
+    try:
+        async with aclosing(listener.listen(model)) as events:
+            async for event in events:
+                yield event
+    except TooLong:
+        yield listener.replied()
+        yield Stopped("the prompt was too long for the model, so the next will be shorter")
+        yield RoomFound(int(0.8 * len(request.system + request.prompt)))
+        return
+    except (Problem, asyncio.CancelledError):
+        yield listener.replied()
+        raise
+    yield (replied := listener.replied())
+    if room := _room_if_truncated(request, listener.finish.tokens_in if listener.finish else None):
+        yield Noted("the server dropped part of the prompt without saying so; the next will be shorter", "warning")
+        yield RoomFound(room)
+    try:
+        if listener.cut_off and not re.search(r"\n(```|~~~)[ \t]*(\n|$)", replied.text):
+            raise Unusable(listener.cut_off)
+        spliced = attempt(replied.text)
+    except Unusable as unusable:
+        yield Judged(listener.cut_off or str(unusable))
+        return
+    async with aclosing(_try(desk, state.snapshot, spliced)) as events:
+        async for event in events:
+            yield event
+
+
+def _request(state: State, asked: Asked, tokens_left: int) -> Request:
+    room = tokens_left - estimate_tokens(asked.system + asked.prompt)
+    if room < 16:
+        raise OutOfTokens
+    needs_more = any(each.reasoning or "<think>" in each.reply or each.cut_off for each in state.rounds[-3:])
+    limit = MAX_REPLY_TOKENS if needs_more else _FIRST_REPLY_TOKENS
+    return Request(str(asked.system), str(asked.prompt), asked.temperature, min(limit, room))
+
+
+def _is_enough(answer: str, attempt: Callable[[str], Spliced], old_code: str) -> bool:
+    if not _TALKS_ON.fullmatch(answer):
+        return False
+    try:
+        spliced = attempt(answer)
+    except Unusable:
+        return False
+    return not spliced.incomplete and spliced.code != old_code
+
+
+def _room_if_truncated(request: Request, tokens_read: int | None) -> int | None:
+    text = request.system + request.prompt
+    estimate = estimate_tokens(text)
+    if not tokens_read or tokens_read < 400:
+        return None
+    fills_a_context = any(0 <= size - tokens_read <= 8 for size in (2048, 4096, 8192))
+    if tokens_read < 0.55 * estimate or fills_a_context:
+        return int(len(text) * 0.7 * min(tokens_read / estimate, 1))
+    return None
+
+
+async def _try(desk: Desk, base: Snapshot, spliced: Spliced) -> Step:
+    """Run the attempt over the files as they are now, again if they change meanwhile, and decide."""
+    for _ in range(MAX_RESTARTS):
+        desk.refresh()
+        state = desk.state
+        code = _carried_over(base, spliced.code, state)
+        unrun = [each for each in (state.code, code or spliced.code) if each not in state.runs]
+        if not unrun or state.status in ("broken", "unverified"):
+            break
+        async with aclosing(run_code(desk, unrun[0])) as events:
+            async for event in events:
+                yield event
+    else:
+        raise unsettled()
+    better, reason = _weighed(state, code)
+    repeats = 0 if better or code is None or state.task.faults else near_copy(state, code)
+    tried = Text(code or spliced.code)
+    yield Judged(reason, tried, Text(state.code), spliced.notes, spliced.wrote, repeats, code is None, better)
+    if better:
+        yield Kept(as_texts({state.task.settings.target: code}), desk.state.head)
+    elif question := conflict(desk.state):
+        yield question
+
+
+def _carried_over(base: Snapshot, code: str, state: State) -> str | None:
+    """The attempt on top of what the target holds now, or None where someone has edited the entry since."""
+    then, now = base.task, state.task
+    if now.faults or (now.settings.target, now.settings.name) != (then.settings.target, then.settings.name):
+        return None
+    if now.source == then.source:
+        return code
+    language = language_of(now)
+    if language.entry_text(state.code, now.settings.name) != language.entry_text(base.code, now.settings.name):
+        return None
+    try:
+        merged = merge(base.code, code, state.code)
+    except Collision:
+        return None
+    return merged if merged and language.parses(merged) else None
+
+
+def _weighed(state: State, code: str | None) -> tuple[bool, str]:
+    if state.task.faults:
+        return False, "the task's files have a mistake, so it was not run"
+    if code is None:
+        return False, "you edited the same code meanwhile, and your edit stays"
+    if state.run is None or code not in state.runs:
+        return False, "there are no cases to judge it by"
+    before, after = state.run.passed, state.runs[code].passed
+
+    def named(keys: frozenset[str]) -> str:
+        cases = [case for case in state.task.cases if case.key in keys]
+        return f'"{cases[0].title(state.task.settings.name, 40)}"' if len(cases) == 1 else count(len(cases), "case")
+
+    fixes = f"fixes {named(after - before)}" if after - before else "fixes nothing"
+    if before - after:
+        return False, f"{fixes}{' but' if after - before else ' and'} breaks {named(before - after)}"
+    return bool(after - before), fixes

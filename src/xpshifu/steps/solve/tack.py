@@ -1,0 +1,108 @@
+"""Choosing how to ask: repair while that makes progress, and sample afresh when it does not."""
+
+from itertools import islice, takewhile
+from typing import Literal
+
+from msgspec import Struct
+
+from xpshifu.languages import language_of
+from xpshifu.state.records import Round, Run
+from xpshifu.state.state import State
+from xpshifu.task.case import Case
+
+Shape = Literal["complete", "terse", "repair", "regression"]
+MENDING: tuple[Shape, ...] = ("repair", "regression")
+_MEMORY = 24  # rounds
+_NEAR_COPY = 0.9
+
+
+class Tack(Struct, frozen=True):
+    """`shape` names the prompt. `code` is what the attempt goes on from, and `run` is how that code fared."""
+
+    shape: Shape
+    code: str
+    run: Run
+    failing: tuple[Case, ...]
+    broken: tuple[Case, ...]
+    rewritable: bool
+
+
+def choose_tack(state: State) -> Tack:
+    assert state.run
+    kept_run, rewritable = state.run, _rewritable(state)
+
+    def tack(shape: Shape, code: str = state.code, run: Run = kept_run) -> Tack:
+        failing = tuple(case for case in state.task.cases if case.key not in run.passed)
+        broken = tuple(case for case in failing if case.key in kept_run.passed or state.regressed(case))
+        return Tack("regression" if broken and shape == "repair" else shape, code, run, failing, broken, rewritable)
+
+    recent = list(islice(state.ancestry(), _MEMORY))
+    # The rounds spent on today's problem: since the last one kept, and since the cases last changed.
+    streak = list(takewhile(lambda each: each.outcome != "kept" and _same_problem(each, state), recent))
+    if not streak and state.snapshot.is_stub:
+        return tack("complete")
+    if not streak:
+        # A kept round that left cases red made progress, but is worth repairing only if repairs have worked.
+        partial = bool(recent) and _same_problem(recent[0], state)
+        if not (partial and rewritable and _repairs_stall(recent, state)):
+            return tack("repair")
+    elif state.candidate and (run := state.runs.get(state.candidate[1])) and _worth_mending(streak, recent, state):
+        return tack("repair", state.candidate[1], run)
+    if not rewritable:
+        return tack("repair")
+    fresh = [each.tack for each in recent if each.tack not in MENDING]
+    return tack("complete" if fresh[:2] == ["terse", "terse"] else "terse")
+
+
+def _same_problem(each: Round, state: State) -> bool:
+    then, now = each.snapshot.task, state.task
+    return then.spec == now.spec and (
+        then.cases is now.cases or [c.key for c in then.cases] == [c.key for c in now.cases]
+    )
+
+
+def _worth_mending(streak: list[Round], recent: list[Round], state: State) -> bool:
+    latest = streak[0]
+    if latest.run is None or (latest.repeats and not latest.fixed):
+        return False
+    crashes = any(verdict.status == "error" and verdict.traceback for verdict in latest.run.verdicts.values())
+    if latest.tack in MENDING:
+        earlier = [len(each.run.passed) for each in streak[1:] if each.run]
+        if not earlier:
+            return bool(latest.fixed and latest.broke)
+        return len(latest.run.passed) > max(earlier) and bool(latest.fixed)
+    return not latest.repeats and (bool(latest.fixed and latest.broke) or crashes) and not _repairs_stall(recent, state)
+
+
+def _repairs_stall(recent: list[Round], state: State) -> bool:
+    """Each repair in a row that came to nothing doubles the number of fresh samples before the next."""
+    own = [each for each in recent if each.model == state.model]
+    repairs = [each for each in own if each.tack in MENDING]
+    in_vain = len(list(takewhile(lambda each: each.outcome != "kept", repairs)))
+    since = len(list(takewhile(lambda each: each.tack not in MENDING, own)))
+    return in_vain > 0 and since < 2 ** (in_vain + 1)
+
+
+def _rewritable(state: State) -> bool:
+    """Code that a person wrote may do things that no case checks, so it is mended and never replaced unseen."""
+    if state.snapshot.is_stub:
+        return True
+    kept = next((each for each in state.ancestry() if each.outcome == "kept"), None)
+    if not (kept and kept.rewritable and kept.code):
+        return False
+    language, entry = language_of(state.task), state.task.settings.name
+    return kept.code == state.code or language.excerpt(kept.code, entry) == language.excerpt(state.code, entry)
+
+
+def near_copy(state: State, code: str) -> int:
+    """The latest round whose attempt this one all but repeats, with the same verdicts; else 0."""
+    from difflib import SequenceMatcher
+
+    language, entry = language_of(state.task), state.task.settings.name
+    run = state.runs.get(code)
+    for each in islice(state.ancestry(), 8):
+        if run and each.code and each.run and each.run.passed == run.passed:
+            matcher = SequenceMatcher(None, language.shape(each.code, entry), language.shape(code, entry))
+            if matcher.quick_ratio() >= _NEAR_COPY and matcher.ratio() >= _NEAR_COPY:
+                return each.number
+    return 0

@@ -1,0 +1,46 @@
+"""Making a task's folder."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from xpshifu.files import text
+from xpshifu.files.problem import Problem, os_problems, unknown
+from xpshifu.task.folder import TaskFolder
+from xpshifu.task.settings import SETTINGS
+from xpshifu.task.task import SPEC
+from xpshifu.task.values import to_yaml, to_yaml_words
+from xpshifu.user.places import shipped
+
+_NO_CASES = '# One item a case, such as:\n# - input: ["80"]\n#   output: 80\n'
+
+
+def samples() -> dict[str, str]:
+    """Each sample's name, and the first line of its spec."""
+    specs = sorted(shipped("sample_projects").glob(f"*/{SPEC}"))
+    return {spec.parent.name: (text.read(spec) or "").partition("\n")[0] for spec in specs}
+
+
+def sample_files(name: str) -> Mapping[str, str]:
+    if name not in samples():
+        raise Problem(unknown("sample", name, samples()))
+    folder = shipped("sample_projects") / name
+    return {file: text.read(folder / file) or "" for file in (SETTINGS, SPEC, "cases.yaml")}
+
+
+def blank_files(target: str, entry: str, spec: str = "") -> dict[str, str]:
+    settings = f"target: {to_yaml_words(target)}\nentry: {entry if entry.isidentifier() else to_yaml(entry)}\n"
+    return {SETTINGS: settings, SPEC: text.ended(spec), "cases.yaml": _NO_CASES}
+
+
+def create_task(path: Path, files: Mapping[str, str]) -> None:
+    """Write the files. If any of them exists already, none is written."""
+    with os_problems("make the task", path):
+        folder = TaskFolder(path)
+        places = {folder.locate(name): content for name, content in files.items()}
+        for place in places:
+            if os.path.lexists(place):
+                raise Problem(f"{place.name} is there already, and is left alone. Choose another folder", str(path))
+        folder.path.mkdir(parents=True, exist_ok=True)
+    for place, content in places.items():
+        text.write(place, content, replacing=None)

@@ -1,0 +1,1 @@
+"""What belongs to the user and to no task: the config, the keys, and where they live."""

@@ -1,0 +1,59 @@
+"""The user's config.yaml."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from xpshifu.files import text, yaml_nodes
+from xpshifu.user.places import config_folder
+
+Dollars = Annotated[float, Meta(ge=0)]
+
+
+class Price(Struct, frozen=True, forbid_unknown_fields=True):
+    """US dollars for a million tokens."""
+
+    input: Dollars
+    output: Dollars
+
+
+class Config(Struct, frozen=True):
+    model: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    max_calls: Annotated[int, Meta(ge=0)] = 20
+    max_tokens: Annotated[int, Meta(ge=0)] = 100_000
+    max_seconds: Annotated[float, Meta(gt=0)] = 600
+    theme: str = "dark"
+    keys: dict[str, str] = {}
+    prices: dict[str, Price] = {}
+
+
+def config_path() -> Path:
+    return config_folder() / "config.yaml"
+
+
+def load_config() -> Config:
+    path = config_path()
+    return yaml_nodes.convert(yaml_nodes.parse(text.read(path) or "", str(path)), Config, str(path))
+
+
+def remember(**settings: str | None) -> None:
+    """Set top-level keys in the config. Every other character of the file stays."""
+    path = config_path()
+    before = text.read(path)
+    source = before or ""
+    for key, value in settings.items():
+        root = yaml_nodes.parse(source, str(path))
+        yaml_nodes.convert(root, Config, str(path))
+        written = json.dumps(value, ensure_ascii=False)
+        found = next((entry for entry in root.entries() if entry[0].value == key), None)
+        if found:
+            source = f"{source[: found[0].start]}{key}: {written}{source[found[1].end :]}"
+        elif value is not None and root.flow:
+            source = f"{source[: root.start + 1]}{key}: {written}, {source[root.start + 1 :]}"
+        elif value is not None:
+            source += f"{key}: {written}\n"
+    text.write(path, source, replacing=before)

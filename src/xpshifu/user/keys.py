@@ -1,0 +1,57 @@
+"""API keys. Each belongs to one host, and none reaches a child process."""
+
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import msgspec
+
+from xpshifu.files import text
+from xpshifu.files.problem import Problem
+from xpshifu.user.config import Config
+from xpshifu.user.places import config_folder
+
+OPENAI_URL = "https://api.openai.com/v1"
+
+
+def key_for(base_url: str, config: Config) -> str | None:
+    """The key that was given for this host, if any."""
+    given = [
+        (os.environ.get("OPENAI_BASE_URL") or OPENAI_URL, os.environ.get("OPENAI_API_KEY")),
+        (config.base_url or OPENAI_URL, os.environ.get(config.api_key_env or "")),
+        *_saved().items(),
+    ]
+    return next((key.strip() for url, key in given if key and host(url) == host(base_url)), None)
+
+
+def save_key(base_url: str, key: str) -> None:
+    keys = _saved() | {host(base_url): key}
+    text.write(_path(), msgspec.json.encode(keys).decode() + "\n", replacing=text.read(_path()), mode=0o600)
+
+
+def host(url: str) -> str:
+    try:
+        parts = urlsplit(url.strip())
+    except ValueError:
+        return url
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}".lower()
+
+
+def environment_without_keys(config: Config) -> dict[str, str]:
+    """For children that need the user's environment, such as their editor."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.endswith("_API_KEY") and name != config.api_key_env
+    }
+
+
+def _path() -> Path:
+    return config_folder() / "keys.json"
+
+
+def _saved() -> dict[str, str]:
+    try:
+        return msgspec.json.decode(text.read(_path()) or "{}", type=dict[str, str])
+    except msgspec.DecodeError as error:
+        raise Problem("the saved keys cannot be read. Delete the file and enter them again", str(_path())) from error
