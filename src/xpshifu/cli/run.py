@@ -11,7 +11,7 @@ from xpshifu.cli import output
 from xpshifu.cli.options import config_of, folder_of, located, model_source, no_task
 from xpshifu.cli.results import Result
 from xpshifu.files.problem import Problem, count
-from xpshifu.session.logs import logs_of
+from xpshifu.session.logs import latest_log
 from xpshifu.session.loop import Budget, go
 from xpshifu.session.session import Session
 from xpshifu.state.file_events import Written
@@ -39,7 +39,7 @@ async def _run(path: Path, options: Namespace) -> int:
     if task := asyncio.current_task():
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
     config = config_of(options)
-    log = None if options.new_session else next(iter(logs_of(path)), None)
+    log = None if options.new_session else latest_log(path)
     session = Session(path, config, model_source(options, config), log=log, confined=not options.no_sandbox)
     before = session.state
     narrator = _Narrator(session)

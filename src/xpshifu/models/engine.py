@@ -41,6 +41,7 @@ def main(sources: list[str]) -> None:
         send(fatal=error.message if isinstance(error, ModelProblem) else cause)
         return
     send(ready=True)
+    _stir(runner)
     with open(0, "rb", buffering=0) as requests:  # unbuffered, so that `select` sees a waiting line
         for line in requests:
             if request := json.loads(line):
@@ -53,7 +54,7 @@ def _load(folder: Path, doing: Callable[[str], None]) -> Any:
 
     def runner(quantise: str | None, **files: Any) -> Any:
         which: Any = Which.Plain(model_id=str(folder), **files)
-        return Runner(which, in_situ_quant=quantise, token_source="none", prefix_cache_n=4, seed=secrets.randbits(32))
+        return Runner(which, in_situ_quant=quantise, token_source="none", prefix_cache_n=4)
 
     weights = [each.stat() for each in sorted(folder.glob("*.safetensors"))]
     identity = repr((str(folder.resolve()), [(each.st_size, each.st_mtime) for each in weights], version("mistralrs")))
@@ -77,6 +78,14 @@ def _load(folder: Path, doing: Callable[[str], None]) -> Any:
     with suppress(OSError):  # another instance was faster
         staged.rename(kept)
     return loaded
+
+
+def _stir(runner: Any) -> None:
+    """The sampler takes no seed on a CPU, so every start would bring the same samples. Use up a few draws."""
+    from mistralrs import CompletionRequest
+
+    draws = 1 + secrets.randbelow(32)
+    runner.send_completion_request(CompletionRequest("a", "default", max_tokens=1, n_choices=draws, temperature=1))
 
 
 def _answer(runner: Any, request: dict[str, Any], send: Callable[..., None]) -> None:

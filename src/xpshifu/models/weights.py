@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import snapshot_download
-from tqdm import tqdm
+from tqdm.auto import tqdm
 
 from xpshifu.files.safe import shorten
 from xpshifu.models.model import ModelProblem
@@ -30,7 +30,7 @@ def first_on_hub(sources: Sequence[str]) -> tuple[str, int]:
     """The first that the hub offers, and how many of its bytes are still to download."""
     for source in sources:
         try:
-            files = snapshot_download(source, dry_run=True, tqdm_class=_Unseen, **_WANTED)
+            files: Any = snapshot_download(source, dry_run=True, tqdm_class=_Unseen, **_WANTED)
         except Exception:  # the library's errors have no common base
             continue
         if any(each.filename.endswith(".safetensors") for each in files):
@@ -49,7 +49,8 @@ def obtain(sources: Sequence[str], progress: Callable[[str, str, float], None]) 
 class _Unseen(tqdm):  # type: ignore[type-arg]
     def __init__(self, *args: Any, **options: Any) -> None:
         self.counts_bytes, self.so_far = options.get("unit") == "B", 0
-        super().__init__(*args, **options | {"disable": True})
+        options["disable"] = True
+        super().__init__(*args, **options)
 
 
 def _download(source: str, size: int, progress: Callable[[str, str, float], None]) -> Path:

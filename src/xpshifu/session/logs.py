@@ -25,6 +25,10 @@ def logs_of(folder: Path) -> list[Path]:
         return sorted(logs, key=lambda each: (each.stat().st_mtime_ns, each.name), reverse=True)
 
 
+def latest_log(folder: Path) -> Path | None:
+    return next(iter(logs_of(folder)), None)
+
+
 def fold_log(path: Path, each: Callable[[Event, State], None] | None = None) -> tuple[State, Reading]:
     state = State()
 

@@ -13,6 +13,8 @@ from xpshifu.steps.solve.guidance import Answered, open_question, question_text
 from xpshifu.steps.solve.round import OutOfTokens, solve_round
 from xpshifu.user.config import Config
 
+Until = Literal["run", "round", "question", "green"]
+
 
 class Budget(Struct, frozen=True):
     calls: int
@@ -26,7 +28,7 @@ class Budget(Struct, frozen=True):
         return cls(config.max_calls, config.max_tokens, config.max_seconds)
 
 
-async def go(session: Session, budget: Budget, until: Literal["run", "round", "question", "green"]) -> None:
+async def go(session: Session, budget: Budget, until: Until) -> None:
     """Run the cases, then make rounds. It stops at green, when the budget is spent, or sooner as `until` says."""
     try:
         async with asyncio.timeout(budget.seconds) as clock:
@@ -42,7 +44,7 @@ async def go(session: Session, budget: Budget, until: Literal["run", "round", "q
         raise
 
 
-async def _rounds(session: Session, budget: Budget, until: str, clock: asyncio.Timeout) -> None:
+async def _rounds(session: Session, budget: Budget, until: Until, clock: asyncio.Timeout) -> None:
     start = session.state.spent
     while session.state.status == "red":
         state = session.state

@@ -39,7 +39,7 @@ class Session:
         self.folder = TaskFolder(path)
         self.runner = Runner(self.folder.root, confined=confined)
         self.listeners: list[Callable[[Event], None]] = []
-        self._slot = ModelSlot(model, self.record)
+        self._slot = ModelSlot(model, self._admit)
         self._stamp: list[object] = []
         self._unlogged: list[Event] = []
         self._lock = Lock(self.folder.path)
@@ -119,11 +119,14 @@ class Session:
     def run_cases(self, code: str) -> AsyncGenerator[tuple[Case, Verdict]]:
         return self.runner.run(self.folder, self.state.task, code)
 
+    async def warm_runner(self) -> None:
+        self.runner.warm_up()
+
     async def model(self) -> Model:
         return await self._slot.ready()
 
     async def use_model(self, model: Callable[[], Model]) -> None:
-        old, self._slot = self._slot, ModelSlot(model, self.record)
+        old, self._slot = self._slot, ModelSlot(model, self._admit)
         await old.close()
 
     async def close(self) -> None:

@@ -8,6 +8,13 @@ from xpshifu.files.problem import Problem, unknown
 from xpshifu.task.task import PROMPTS, Files
 from xpshifu.user.places import PACKAGE
 
+PURPOSES = {
+    "system": "goes with every request",
+    "complete": "the first try: a signature and docstring to complete",
+    "terse": "a fresh sample, asked for in prose",
+    "repair": "the current code, and the cases that it fails",
+    "regression": "the same, when a case that passed is broken",
+}
 _SLOT = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
 

@@ -12,12 +12,15 @@ from xpshifu.task.task import SPEC
 from xpshifu.task.values import to_yaml, to_yaml_words
 from xpshifu.user.places import shipped
 
+DEFAULT_SAMPLE = "slugify"
 _NO_CASES = '# One item a case, such as:\n# - input: ["80"]\n#   output: 80\n'
 
 
 def samples() -> dict[str, str]:
     """Each sample's name, and the first line of its spec."""
-    specs = sorted(shipped("sample_projects").glob(f"*/{SPEC}"))
+    specs = sorted(
+        shipped("sample_projects").glob(f"*/{SPEC}"), key=lambda spec: (spec.parent.name != DEFAULT_SAMPLE, spec)
+    )
     return {spec.parent.name: (text.read(spec) or "").partition("\n")[0] for spec in specs}
 
 

@@ -35,6 +35,14 @@ class Settings(Struct, frozen=True):
 
 @lru_cache(maxsize=64)
 def parse_settings(source: str) -> Settings:
+    settings = read_settings(source)
+    if settings.check is not None:
+        message = "this version cannot run `check`, and will not call the code green without it. Remove the line"
+        raise Problem(message, SETTINGS, line_of(source, "check"))
+    return settings
+
+
+def read_settings(source: str) -> Settings:
     root = yaml_nodes.parse(source, SETTINGS)
     if isinstance(root.value, dict):
         version = root.value.get("version")
@@ -44,9 +52,6 @@ def parse_settings(source: str) -> Settings:
         if isinstance(root.value.get("context"), str):
             root.value["context"] = [root.value["context"]]
     settings = yaml_nodes.convert(root, Settings, SETTINGS)
-    if settings.check is not None:
-        message = "this version cannot run `check`, and will not call the code green without it. Remove the line"
-        raise Problem(message, SETTINGS, root.line_of("check"))
     return msgspec.structs.replace(
         settings,
         target=_path(settings.target),

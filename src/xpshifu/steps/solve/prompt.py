@@ -19,6 +19,10 @@ from xpshifu.task.case import Case
 from xpshifu.task.task import Task
 
 DEFAULT_ROOM = 48_000  # characters
+SLOTS = (
+    *("language", "fence", "entry", "signature", "spec", "examples", "opening"),
+    *("code", "failures", "hidden", "context", "hint"),
+)
 _SAMPLING = 0.8
 
 

@@ -1,0 +1,38 @@
+"""`xpshifu [PATH]`: the app."""
+
+import os
+import sys
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from xpshifu.cli.options import config_of, folder_of
+from xpshifu.files.problem import Problem
+
+if TYPE_CHECKING:
+    from xpshifu.session.replay import Player
+
+
+def main(options: Namespace) -> int:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise Problem("the app needs a terminal. Without one, use `xpshifu run` or `xpshifu test`")
+    return launch(options)
+
+
+def launch(options: Namespace, player: "Player | None" = None) -> int:
+    # Under the kitty keyboard protocol, text from an input method is lost.
+    os.environ.setdefault("TEXTUAL_DISABLE_KITTY_KEY", "1")
+    os.environ.setdefault("ESCDELAY", "25")
+    from xpshifu.tui.app import Shifu
+    from xpshifu.tui.workbench import Workbench
+
+    given = vars(options)
+    bench = Workbench(config_of(options), given.get("model"), given.get("base_url"), not given.get("no_sandbox"))
+    app = Shifu(bench)
+    if player:
+        bench.watch_replay(player)
+    else:
+        bench.start_at(folder_of(options.path), new_session=options.new_session)
+    app.run()
+    if app.crash:
+        print(app.crash, file=sys.stderr)
+    return app.return_code or 0

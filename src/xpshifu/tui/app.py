@@ -1,0 +1,190 @@
+"""The app. It composes the stage, and turns each key into its action's flow."""
+
+import asyncio
+import gc
+import os
+import signal
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from textual import events
+from textual.app import App
+from textual.screen import Screen
+
+from xpshifu.files.problem import Problem
+from xpshifu.files.safe import drawable
+from xpshifu.state.records import Tone
+from xpshifu.tui.actions import ACTIONS, Keymap
+from xpshifu.tui.stage import Stage
+from xpshifu.tui.themes import Palette
+from xpshifu.tui.wardrobe import Wardrobe
+from xpshifu.tui.workbench import Work, Workbench
+
+if TYPE_CHECKING:
+    from xpshifu.session.replay import Player
+
+T = TypeVar("T")
+_LEAVING_KEYS = ("enter", "escape", "ctrl+s", "space")
+
+
+class Shifu(App[None], inherit_bindings=False):
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    TITLE = "xpshifu"
+
+    def __init__(self, bench: Workbench) -> None:
+        colourless = bool(os.environ.get("NO_COLOR"))
+        if not colourless:
+            os.environ.pop("NO_COLOR", None)  # empty means unset, but Textual only asks whether it is there
+        super().__init__(ansi_color=colourless or None)
+        self.animation_level = "none"
+        self.bench = bench
+        self.keymap = Keymap(bench.config.keys)
+        self.palette = Palette(None)
+        self.wardrobe = Wardrobe(self, colourless=colourless)
+        # Text that was typed and not saved, by what it was for: what it started from, and the text.
+        self.drafts: dict[str, tuple[Any, str]] = {}
+        self.tasks: set[asyncio.Task[None]] = set()
+        # Set while no flow is between a key and its dialog, so that keys typed ahead go where they were meant to.
+        self.settled = asyncio.Event()
+        self.settled.set()
+        self.crash = ""
+        bench.spawn = self.spawn
+
+    def get_default_screen(self) -> Screen[None]:
+        self.stage = Stage(self)
+        self.bench.on_change = self.stage.changed
+        return self.stage
+
+    def on_ready(self) -> None:
+        gc.freeze()
+        gc.enable()
+        for number in () if self.is_headless else (signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 130)
+        self.spawn(self._after_first_paint())
+
+    async def on_event(self, event: events.Event) -> None:
+        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
+            await super().on_event(event)
+        elif self.screen is self.stage and isinstance(event, events.Key):
+            self._press(event)
+            await self.settled.wait()
+        else:
+            await super().on_event(event)
+            if isinstance(event, events.Key) and event.key in _LEAVING_KEYS:
+                await self._handled()
+
+    async def on_unmount(self) -> None:
+        await self.bench.close()
+        for task in self.tasks:
+            task.cancel()
+
+    def act(self, name: str) -> None:
+        if self.screen is self.stage:
+            self.flow(self.flow_of(name))
+
+    def flow_of(self, name: str) -> Callable[["Shifu"], Work | None]:
+        flow: Callable[[Shifu], Work | None] = getattr(import_module(f"xpshifu.tui.flows.{ACTIONS[name].flow}"), name)
+        return flow
+
+    def flow(self, flow: Callable[["Shifu"], Work | None]) -> None:
+        async def run() -> None:
+            try:
+                if work := flow(self):
+                    await work
+            except Problem as problem:
+                self.say(str(problem), "bad")
+            finally:
+                self.settled.set()
+            if self.stage.is_attached:
+                self.stage.redraw()
+
+        self.settled.clear()
+        self.spawn(run())
+
+    async def ask(self, dialog: Screen[T]) -> T | None:
+        """Show a dialog and wait for its answer; None if it was left."""
+        answer: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
+
+        def answered(result: T | None) -> None:
+            self.settled.clear()
+            answer.set_result(result)
+
+        await self.push_screen(dialog, answered)
+        if not answer.done():
+            self.settled.set()
+        return await answer
+
+    def replay(self, player: "Player") -> None:
+        self.bench.watch_replay(player)
+        self.stage.look_at(None)
+        self.bench.play()
+        if player.warning:
+            self.say(player.warning, "warning")
+
+    def say(self, text: str, tone: Tone = "plain") -> None:
+        """On the key line until the next key, or as a toast if it does not fit there."""
+        if len(text) < self.size.width - 1 and self.screen is self.stage:
+            self.stage.message = (text, tone)
+            self.stage.changed()
+        else:
+            self.notify(drawable(text), severity="error" if tone == "bad" else "information", markup=False, timeout=10)
+
+    def later(self, seconds: float, callback: Callable[[], None]) -> None:
+        asyncio.get_running_loop().call_later(seconds, self.stage.call_later, callback)
+
+    def spawn(self, work: Work) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self.tasks.add(task)
+        task.add_done_callback(self._ended)
+        return task
+
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        self.tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            # Textual's own report would print local variables, and one of them may be a key.
+            report = drawable("".join(traceback.format_exception(error)))
+            self.crash = f"{report}xpshifu has a bug. Your files and the session's log are saved."
+            self.exit(return_code=70)
+
+    def _press(self, event: events.Key) -> None:
+        self.stage.message = None
+        self.clear_notifications()
+        action = self.keymap.action("replay" if self.bench.player else "task", event.key, event.character)
+        if event.key == "ctrl+c" and not self.bench.busy:
+            self.exit(return_code=130)
+        elif event.key == "ctrl+c":
+            self.act("play" if self.bench.player else "stop")
+        elif action:
+            self.act(action.name)
+
+    async def _handled(self) -> None:
+        """Wait until the dialog has dealt with a key that may close it."""
+        dialog, done = self.screen, asyncio.Event()
+        if (self.focused or dialog).call_later(dialog.call_later, done.set):
+            with suppress(TimeoutError):  # a dialog that has closed answers nothing more
+                await asyncio.wait_for(done.wait(), 0.1)
+        await self.settled.wait()
+
+    async def _after_first_paint(self) -> None:
+        self.bench.begin()
+        if player := self.bench.player:
+            self.replay(player)
+        elif self.bench.session is None:
+            self.act("tasks")
+        self.spawn(self.wardrobe.watch())
+        await asyncio.to_thread(_load_the_rest)
+        self.stage.coloured = True
+        self.stage.changed()
+
+
+def _load_the_rest() -> None:
+    """What no first paint needs, and no later key should wait for."""
+    from xpshifu.tui.highlight import lexer_for
+
+    lexer_for("python")
+    for module in ("markdown_it", "difflib", *(f"xpshifu.tui.flows.{action.flow}" for action in ACTIONS.values())):
+        import_module(module)

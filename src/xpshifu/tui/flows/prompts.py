@@ -1,0 +1,70 @@
+"""Hints, the next request, and the task's own prompts."""
+
+from xpshifu.files.problem import Problem
+from xpshifu.journal.texts import Text
+from xpshifu.models.model import estimate_tokens
+from xpshifu.steps.solve.guidance import Hinted, Reworded, guidance
+from xpshifu.steps.solve.prompt import SLOTS, next_request
+from xpshifu.steps.templates import PURPOSES, built_in, fill, template_path
+from xpshifu.tui.app import Shifu
+from xpshifu.tui.dialogs.editor import Subject
+from xpshifu.tui.dialogs.form import Field, Form
+from xpshifu.tui.dialogs.picker import Item, Picker
+from xpshifu.tui.flows.editing import edit_file
+from xpshifu.tui.flows.saving import edit_text
+
+_SYSTEM, _PROMPT = "──── system ────\n", "\n──── prompt ────\n"
+
+
+async def hint(app: Shifu) -> None:
+    before = guidance(app.bench.live.state).hint
+    field = Field("", before, "such as: use a regular expression")
+    typed = await app.ask(Form("A hint for the next round", [field], str))
+    if typed is not None and typed != before:
+        app.bench.live.record(Hinted(typed))
+
+
+async def prompt(app: Shifu) -> None:
+    session = app.bench.live
+    await app.bench.finishes_within(0.5)
+    session.refresh()
+    if session.state.status != "red":
+        cause = "the code is green" if session.state.status == "green" else "the cases have not run"
+        await templates(app, f"No request is due, since {cause}. These are the prompts that requests are made from.")
+        return
+    asked = next_request(session.state)[1]
+    whole = f"{_SYSTEM}{asked.system}{_PROMPT}{asked.prompt}"
+
+    def check(typed: str) -> str:
+        if not _parts(typed)[1].strip():
+            raise Problem("the prompt is empty")
+        return f"about {estimate_tokens(''.join(_parts(typed))):,} tokens, at temperature {asked.temperature:g}"
+
+    async def save(_: None, typed: str) -> bool:
+        if typed != whole:
+            session.record(Reworded(*map(Text, _parts(typed))))
+        return True
+
+    subject = Subject(
+        "The next request; saving changes it once", whole, "request.md", check, other_key=("ctrl+t", "for the task")
+    )
+    if await edit_text(app, f"request {session.state.head}", None, lambda _: subject, save) == "ctrl+t":
+        await _edit_template(app, asked.tack)
+
+
+async def templates(app: Shifu, text: str = "") -> None:
+    files = app.bench.live.state.task.files
+    items = [Item(name, name + " (yours)" * (template_path(name) in files), use) for name, use in PURPOSES.items()]
+    if name := await app.ask(Picker("Change a prompt for this task", items, text)):
+        await _edit_template(app, name)
+
+
+async def _edit_template(app: Shifu, name: str) -> None:
+    path = template_path(name)
+    start = app.bench.state.task.files.get(path, built_in()[name])
+    await edit_file(app, path, start=start, line=1, check=lambda typed: fill(typed, dict.fromkeys(SLOTS, ""), name))
+
+
+def _parts(typed: str) -> tuple[str, str]:
+    system, found, rest = typed.partition(_PROMPT)
+    return (system.removeprefix(_SYSTEM.rstrip()).strip("\n"), rest) if found else ("", typed.removeprefix(_SYSTEM))

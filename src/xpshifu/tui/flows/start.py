@@ -1,0 +1,107 @@
+"""The first screen: the project's tasks, a new one, the samples and the recording."""
+
+import os
+from contextlib import suppress
+from functools import partial
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+from xpshifu.files.problem import Problem
+from xpshifu.languages.starting import files_for
+from xpshifu.session.logs import latest_log
+from xpshifu.session.replay import Player
+from xpshifu.task.create import create_task, sample_files, samples
+from xpshifu.task.project import project_root, tasks_below
+from xpshifu.task.settings import SETTINGS, Settings
+from xpshifu.tui.app import Shifu
+from xpshifu.tui.dialogs.form import Field, Form
+from xpshifu.tui.dialogs.picker import Item, Picker
+from xpshifu.tui.flows import model
+from xpshifu.user.places import PACKAGE
+
+RECORDING = PACKAGE / "recordings" / "parse_port.jsonl"
+_WELCOME = (
+    "You give the spec and the cases, the model writes the code, and the cases decide. "
+    "Space always takes the next step."
+)
+_LISTED = 200
+
+
+async def tasks(app: Shifu) -> None:
+    """With nothing open, it comes back until something is."""
+    bench = app.bench
+    while True:
+        nothing_open = bench.session is None and bench.player is None
+        items: list[Item[Any]] = [
+            *(Item(partial(open_task, app, path), f"Open {os.path.relpath(path)}") for path in _tasks_near(app)),
+            *(Item(partial(_sample, app, name), f"Try {name}", about) for name, about in samples().items()),
+            Item(partial(_new, app), "New task", "a function of your own"),
+            Item(partial(_recording, app), "Watch a recording", "of a real session; it needs no model"),
+            Item(partial(model.model, app), "Choose the model", f"now: {model.present_name(app)}"),
+        ]
+        chosen = await app.ask(Picker("xpshifu", items, _WELCOME, leaving="quit" if nothing_open else "leave"))
+        try:
+            if chosen:
+                await chosen()
+        except Problem as problem:
+            app.say(str(problem), "bad")
+            continue
+        if nothing_open and chosen is None:
+            app.exit()
+        if chosen is None or bench.session or bench.player:
+            return
+
+
+async def open_task(app: Shifu, folder: Path) -> None:
+    await app.bench.open_task(folder, latest_log(folder))
+    app.stage.cases.cursor = None
+    app.stage.set_focus(app.stage.cases)
+    app.stage.look_at(None)
+
+
+def free_folder(app: Shifu, name: str) -> Path:
+    names = (name if number == 1 else f"{name}-{number}" for number in count(1))
+    return next(folder for each in names if not os.path.lexists(folder := place(app) / each))
+
+
+def place(app: Shifu) -> Path:
+    """Where new tasks go: here, or beside the task that we were started in."""
+    here = app.bench.folder
+    return here.resolve().parent if (here / SETTINGS).exists() else here
+
+
+def _tasks_near(app: Shifu) -> list[Path]:
+    here = place(app).resolve()
+    with suppress(Problem):
+        if any((project_root(here) / marker).exists() for marker in (".git", "pyproject.toml", "package.json")):
+            return list(islice(tasks_below(project_root(here)), _LISTED))
+    # Outside a project, as in the home folder, only the nearest are looked for.
+    return sorted(each.parent for pattern in ("*/", "*/*/") for each in here.glob(pattern + SETTINGS))[:_LISTED]
+
+
+async def _sample(app: Shifu, name: str) -> None:
+    create_task(folder := free_folder(app, name), sample_files(name))
+    await open_task(app, folder)
+
+
+async def _new(app: Shifu) -> None:
+    def create(entry: str, spec: str, typed: str) -> Path:
+        if not entry:
+            raise Problem("name the function")
+        files = files_for(entry, spec)
+        folder = place(app) / Path(typed).expanduser() if typed else free_folder(app, Settings("", entry).name)
+        create_task(folder, files)
+        return folder
+
+    fields = [
+        Field("The function: its signature, or just a name", placeholder="initials(name: str) -> str"),
+        Field("What it should do", placeholder="The first letter of each word, in upper case."),
+        Field("Its folder", placeholder="named after the function"),
+    ]
+    if folder := await app.ask(Form("New task", fields, create)):
+        await open_task(app, folder)
+
+
+async def _recording(app: Shifu) -> None:
+    app.replay(Player(RECORDING))

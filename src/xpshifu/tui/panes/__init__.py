@@ -1,0 +1,1 @@
+"""The panes. Each draws a `View` and changes nothing."""

@@ -1,0 +1,56 @@
+"""The theme that the app has on, changed whenever its file is saved."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from xpshifu.files.problem import Problem
+from xpshifu.tui.themes import DEFAULT, Colours, Palette, load_colours, shipped_colours, textual_theme
+
+if TYPE_CHECKING:
+    from xpshifu.tui.app import Shifu
+
+_POLL_SECONDS = 0.5
+
+
+class Wardrobe:
+    def __init__(self, app: "Shifu", *, colourless: bool) -> None:
+        self._app = app
+        self._colourless = colourless
+        self._worn: Colours | None = None
+        self._changes = 0
+        self._complaint = ""
+        self.name = app.bench.config.theme
+        try:
+            self.wear(self.name)
+        except Problem:
+            self._put_on(shipped_colours(DEFAULT))  # `watch` will say why
+
+    def wear(self, name: str) -> None:
+        self._put_on(load_colours(name))
+        self.name = name
+
+    def reload(self) -> None:
+        try:
+            self.wear(self.name)
+            self._complaint = ""
+        except Problem as problem:
+            if str(problem) != self._complaint:
+                self._complaint = str(problem)
+                self._app.say(self._complaint, "bad")
+
+    async def watch(self) -> None:
+        while True:
+            self.reload()
+            await asyncio.sleep(_POLL_SECONDS)
+
+    def _put_on(self, colours: Colours) -> None:
+        if colours == self._worn:
+            return
+        app, self._worn = self._app, colours
+        if self._colourless:
+            app.theme = "ansi-dark"
+            return
+        self._changes += 1  # Textual redraws only for a theme of another name
+        app.palette = Palette(colours)
+        app.register_theme(textual_theme(f"xpshifu-{self._changes}", colours))
+        app.theme = f"xpshifu-{self._changes}"

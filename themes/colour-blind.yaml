@@ -1,0 +1,21 @@
+# For red-green colour blindness: passing is blue and failing is orange.
+dark: true
+background: "#15181e"
+surface: "#1f242d"
+selection: "#2c3648"
+border: "#444d5e"
+text: "#d9dee7"
+muted: "#929cad"
+accent: "#d9dee7"
+good: "#62b8f5"
+bad: "#ff9f33"
+warning: "#f2e863"
+added: "#14293d"
+removed: "#3a2812"
+code:
+  keyword: "#b8b0ff"
+  name: "#62b8f5"
+  builtin: "#a8dcf5"
+  string: "#f2e863"
+  number: "#ffc27a"
+  comment: "#929cad"

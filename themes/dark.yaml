@@ -1,0 +1,21 @@
+# The default.
+dark: true
+background: "#15181e"
+surface: "#1f242d"
+selection: "#2c3648"
+border: "#444d5e"
+text: "#d9dee7"
+muted: "#929cad"
+accent: "#7fb4f5"
+good: "#7fd18b"
+bad: "#ff8484"
+warning: "#e8c170"
+added: "#1a2e22"
+removed: "#38202a"
+code:
+  keyword: "#c9a0f5"
+  name: "#7fb4f5"
+  builtin: "#6fd0d6"
+  string: "#b3d68a"
+  number: "#f0ad7a"
+  comment: "#929cad"

@@ -1,0 +1,21 @@
+# Every text colour is at least 7:1 against the background.
+dark: true
+background: "#000000"
+surface: "#141414"
+selection: "#002a66"
+border: "#c0c0c0"
+text: "#ffffff"
+muted: "#d0d0d0"
+accent: "#5ce1ff"
+good: "#5cff7a"
+bad: "#ffa3a3"
+warning: "#ffe94d"
+added: "#00290c"
+removed: "#380008"
+code:
+  keyword: "#ffb3ff"
+  name: "#5ce1ff"
+  builtin: "#8cffe6"
+  string: "#d4ff8c"
+  number: "#ffcc80"
+  comment: "#d0d0d0"

@@ -1,0 +1,21 @@
+# For a bright room.
+dark: false
+background: "#fbfaf7"
+surface: "#efede6"
+selection: "#dbe5f5"
+border: "#b5b2a8"
+text: "#24272d"
+muted: "#5c616b"
+accent: "#1a58b0"
+good: "#19692c"
+bad: "#b3202a"
+warning: "#7d5600"
+added: "#e0f2df"
+removed: "#fbe4e2"
+code:
+  keyword: "#7a32ad"
+  name: "#1a58b0"
+  builtin: "#09676f"
+  string: "#3f6412"
+  number: "#9a470a"
+  comment: "#5c616b"
