@@ -1,5 +1,6 @@
 """The one place where a file becomes text and text becomes a file."""
 
+import glob
 import os
 import re
 import stat
@@ -67,6 +68,16 @@ def write(path: Path, text: str | None, *, replacing: str | None, mode: int = 0o
                 _replace(path, staged, data)
         finally:
             with suppress(OSError):
+                staged.unlink()
+
+
+def sweep(path: Path) -> None:
+    """Remove what a write of this file left beside it when its process was killed."""
+    for staged in path.parent.glob(f".{glob.escape(path.name)}.*.xpshifu"):
+        with suppress(OSError, ValueError, OverflowError):
+            try:
+                os.kill(int(staged.suffixes[-2][1:]), 0)
+            except ProcessLookupError:
                 staged.unlink()
 
 

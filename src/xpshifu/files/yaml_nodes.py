@@ -34,6 +34,7 @@ _HINTS = {
     "mapping values are not allowed": "Put quotes around text that holds ': ', and check the indentation",
     "cannot start any token": "Indent with spaces, not tabs, and put quotes around text that starts with @, % or `",
     "tab character": "Indent with spaces, not tabs",
+    "nesting depth": f"The limit of {MAX_DEPTH} levels is far past real use",
     "unknown escape": "Double each backslash, or use single quotes",
     "unexpected end of stream": "Close the quote",
     "expected ',' or": "Close the bracket",

@@ -56,7 +56,7 @@ class Texts:
 
 
 def _hash(text: str) -> str:
-    return blake2b(text.encode(), digest_size=8).hexdigest()
+    return blake2b(text.encode(), digest_size=8).hexdigest() if text else ""
 
 
 def _clues(text: str) -> tuple[str, str]:

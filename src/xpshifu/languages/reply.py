@@ -34,7 +34,7 @@ def code_so_far(reply: str) -> str:
 
 def attempt_from(reply: str, task: Task, into: str, own: Collection[str] = ()) -> Spliced:
     """The code `into` with the reply's attempt in it. Raises `Unusable` when the reply holds none."""
-    reasoning, answer = split_reasoning(reply.replace("\r\n", "\n"))
+    reasoning, answer = split_reasoning(re.sub(r"\r\n?", "\n", reply))
     if not answer.strip():
         raise Unusable("the reply ended inside its reasoning" if reasoning.strip() else "the reply was empty")
     language = language_of(task)

@@ -1,7 +1,7 @@
 """Any server that speaks OpenAI's Chat Completions."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
@@ -16,9 +16,9 @@ _LONGEST_PAUSE = 30.0
 
 
 class Endpoint:
-    def __init__(self, name: str, base_url: str, key: str | None, pauses: Sequence[float] = PAUSES) -> None:
+    def __init__(self, name: str, base_url: str, key: str | None, *, retrying: bool = True) -> None:
         self.name = name
-        self._pauses = pauses
+        self._pauses = PAUSES if retrying else ()
         self._base_url = base_url
         self._key = key
         self._connection: Connection | None = None

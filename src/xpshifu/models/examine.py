@@ -21,7 +21,7 @@ async def examine(choice: Choice, config: Config, key: str | None = None) -> str
     """A sentence on what works. Raises `ModelProblem`."""
     if choice.base_url is None:
         return await asyncio.to_thread(_embedded, choice.name.partition(":")[2])
-    endpoint = Endpoint(choice.name, choice.base_url, key or key_for(choice.base_url, config), pauses=())
+    endpoint = Endpoint(choice.name, choice.base_url, key or key_for(choice.base_url, config), retrying=False)
     try:
         await endpoint.prepare(lambda doing, done: None)
         started = time.monotonic()

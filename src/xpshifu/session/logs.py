@@ -22,6 +22,7 @@ def logs_of(folder: Path) -> list[Path]:
     """The one last written to comes first."""
     with os_problems("list the sessions", folder):
         logs = [each for each in (folder / STATE_FOLDER / "sessions").glob("*.jsonl") if each.is_file()]
+        logs = [each for each in logs if each.stat().st_size]  # an empty one was killed at birth
         return sorted(logs, key=lambda each: (each.stat().st_mtime_ns, each.name), reverse=True)
 
 

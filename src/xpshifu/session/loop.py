@@ -53,7 +53,8 @@ async def _rounds(session: Session, budget: Budget, until: Until, clock: asyncio
                 return
             session.record(Answered(f"{question_text(state, question)}. With nobody to ask, both are taken as right"))
         if state.spent.calls - start.calls >= budget.calls:
-            session.stopped(Stopped(f"stopped: the budget of {count(budget.calls, 'call')} is spent"))
+            advice = ". A clearer spec, a hint or a stronger model may help" * (budget.calls > 3)
+            session.stopped(Stopped(f"stopped: the budget of {count(budget.calls, 'call')} is spent{advice}"))
             return
         await _wait_for_model(session, None if budget.includes_loading else clock)
         await session.perform(solve_round(session, budget.tokens - (state.spent.tokens - start.tokens)))

@@ -33,11 +33,11 @@ def next_action(state: State) -> NextAction:
     if question := open_question(state):
         return NextAction("answer", f"asks which is right: {question_text(state, question)}")
     tack = choose_tack(state)
-    aim = (tack.broken or tack.failing)[0].title(task.settings.name, 40) if tack.failing else ""
+    aim = (tack.broken or tack.failing)[0].mention(task.settings.name) if tack.failing else ""
     words = {
         "complete": "asks the model for the code" if not state.head else "asks for a fresh attempt",
         "terse": "asks for a fresh attempt",
-        "repair": f'asks for code that passes "{aim}"',
-        "regression": f'repairs "{aim}", which used to pass',
+        "repair": f"asks for code that passes {aim}",
+        "regression": f"repairs {aim}, which used to pass",
     }
     return NextAction("round", words[tack.shape])

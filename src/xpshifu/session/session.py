@@ -42,6 +42,7 @@ class Session:
         self._slot = ModelSlot(model, self._admit)
         self._stamp: list[object] = []
         self._unlogged: list[Event] = []
+        self._closed = False
         self._lock = Lock(self.folder.path)
         try:
             self.journal, self.state, self.damage = open_log(self.folder.path, log)
@@ -130,6 +131,9 @@ class Session:
         await old.close()
 
     async def close(self) -> None:
+        if self._closed:
+            return
+        self._closed = True
         await self._slot.close()
         self.runner.close()
         self.journal.close()
@@ -155,8 +159,11 @@ class Session:
     def _settle_pending(self) -> None:
         """We were killed during a write. If it reached the disk, it counts; we never finish it unasked."""
         change = self.state.pending
+        if not isinstance(change, Change):
+            return
         with suppress(Problem):
-            if isinstance(change, Change) and all(
-                text.read(self.folder.locate(path)) == content for path, content in change.files.items()
-            ):
+            wanted = {self.folder.locate(path): content for path, content in change.files.items()}
+            for path in wanted:
+                text.sweep(path)
+            if all(text.read(path) == content for path, content in wanted.items()):
                 self.record(Written())

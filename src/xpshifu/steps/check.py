@@ -1,8 +1,9 @@
 """Running the cases."""
 
+import time
 from contextlib import aclosing
 
-from xpshifu.files.problem import Problem, count
+from xpshifu.files.problem import Problem
 from xpshifu.journal.texts import Text
 from xpshifu.runners.verdict import Verdict
 from xpshifu.state.run_events import CaseRan, Ran, Running
@@ -43,29 +44,31 @@ async def check(desk: Desk, *, again: bool = False) -> Step:
     before = desk.state
     if not before.task.cases or (before.run and not again):
         return
+    started = time.monotonic()
     for _ in range(MAX_RESTARTS):
         previous = desk.state.last_run
         async with aclosing(run_code(desk, desk.state.code)) as events:
             async for event in events:
                 yield event
         if not desk.state.task.cases or (desk.state.run and desk.state.last_run is not previous):
-            for note in _notes(before, desk.state):
+            for note in _notes(before, desk.state, time.monotonic() - started):
                 yield note
             return
     raise unsettled()
 
 
-def _notes(before: State, state: State) -> list[Noted]:
+def _notes(before: State, state: State, seconds: float) -> list[Noted]:
     if state.run is None:
         return []
     task, passed = state.task, state.run.passed
-    score = f"{sum(case.key in passed for case in task.cases)} of {count(len(task.cases), 'case')} pass"
+    score = f"{sum(case.key in passed for case in task.cases)}/{len(task.cases)}"
     if state.snapshot.is_stub:
-        return [Noted(f"red on the stub, as expected: {score}", "bad")]
-    notes = [Noted(f"{state.status}: {score}", "good" if state.status == "green" else "bad")]
+        return [Noted(f"red {score} on the stub, as expected", "bad")]
+    took = f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+    notes = [Noted(f"{state.status} {score} in {took}", "good" if state.status == "green" else "bad")]
     known = before.last_run.verdicts if before.last_run else None
     never_red = [case for case in task.cases if known is not None and case.key not in known and case.key in passed]
     if never_red:
-        which = never_red[0].title(task.settings.name) if len(never_red) == 1 else f"{len(never_red)} new cases"
+        which = never_red[0].mention(task.settings.name) if len(never_red) == 1 else f"{len(never_red)} new cases"
         notes.append(Noted(f"{which} passed at once: never red, so it may test nothing new", "warning"))
     return notes

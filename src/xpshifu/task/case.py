@@ -53,3 +53,7 @@ class Case(Struct, frozen=True, dict=True):
 
     def title(self, entry: str, limit: int = 80) -> str:
         return self.name or self.call(entry, limit)
+
+    def mention(self, entry: str) -> str:
+        """For use in a sentence."""
+        return f'"{shorten(self.name, 50)}"' if self.name else self.call(entry, 40)

@@ -52,7 +52,7 @@ def _is_yaml(typed: str) -> bool:
 def _splice(task: Task, start: int, stop: int, typed: str, cases: Sequence[Case]) -> Changes:
     path = task.settings.cases
     if not task.settings.cases_in_pairs:
-        items = typed.strip("\n") if _is_yaml(typed) else "".join(map(case_file.written, cases))
+        items = typed.strip("\n") + "\n" if _is_yaml(typed) else "".join(map(case_file.written, cases))
         return {path: case_file.spliced(task.files.get(path, ""), path, start, stop, items)}
     replaced = [case.file for case in task.cases[start:stop]]
     changes: Changes = {file: None for old in replaced for file in (old, case_pairs.output_path(old))}

@@ -142,14 +142,14 @@ def spliced(source: str, file: str, start: int, stop: int, items: str) -> str:
     elif root.children:
         first, last = _block_span(source, root, min(start, len(old) - 1))
         indent = source[first : source.index("-", first)]
-        items = textwrap.indent(ended(items) if not _list(items, file).flow else "".join(map(written, new)), indent)
+        items = textwrap.indent(items if not _list(items, file).flow else "".join(map(written, new)), indent)
         if start == stop:
             first = last = _block_span(source, root, start - 1)[1] if start else first
             spaced = len(old) > 1 and "\n\n" in source[root.children[0].end - 1 : root.children[1].start]
             items = "\n" + items if spaced else items
         result = source[:first] + items + source[last:]
     else:
-        result = ended((source[: root.start] + source[root.end :].removeprefix("\n")).rstrip(" ")) + ended(items)
+        result = ended((source[: root.start] + source[root.end :].removeprefix("\n")).rstrip(" ")) + items
     try:
         if _meanings(parse_cases(result, file)) == _meanings([*old[:start], *new, *old[stop:]]):
             return result
@@ -161,9 +161,12 @@ def spliced(source: str, file: str, start: int, stop: int, items: str) -> str:
 def _block_span(source: str, root: Node, index: int) -> tuple[int, int]:
     """From the start of the line with the item's dash to the end of the item's last line."""
     node = root.children[index]
-    after = root.children[index - 1].end if index else source.rfind("\n", 0, root.start) + 1
+    after = source.rfind("\n", 0, root.children[index - 1].end if index else root.start) + 1
+    if index and source[after : root.children[index - 1].end].strip():
+        after = root.children[index - 1].end
+    last = node.start + len(source[node.start : node.end].rstrip())  # a block of text runs on into the next line
     dash = _DASH.search(source, after, node.start + 1)
-    return dash.start() if dash else node.start, source.find("\n", node.end - 1) + 1 or len(source)
+    return dash.start() if dash else node.start, source.find("\n", last) + 1 or len(source)
 
 
 def _spliced_flow(source: str, root: Node, start: int, stop: int, new: Sequence[Case]) -> str:

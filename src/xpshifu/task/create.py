@@ -12,7 +12,7 @@ from xpshifu.task.task import SPEC
 from xpshifu.task.values import to_yaml, to_yaml_words
 from xpshifu.user.places import shipped
 
-DEFAULT_SAMPLE = "slugify"
+DEFAULT_SAMPLE = "parse_port"
 _NO_CASES = '# One item a case, such as:\n# - input: ["80"]\n#   output: 80\n'
 
 

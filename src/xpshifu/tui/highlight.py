@@ -5,14 +5,14 @@ from bisect import bisect_right
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from xpshifu.files.safe import drawable
+from xpshifu.files.safe import drawable, shorten
 from xpshifu.tui.rows import Row
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 _STRETCH = 40  # lines
-_LONGEST_LINE = 1_000
+_LONGEST_LINE = 2_000
 _MAY_START = re.compile(r"\s*(def |async def |class |function )")
 _STYLES = (
     ("Token.Comment", "comment"),
@@ -45,6 +45,10 @@ class Highlighted:
         return _lexed(tuple(self.lines[start:end]), self._language)[number - start]
 
 
+def shown_line(line: str) -> str:
+    return drawable(shorten(line.removesuffix("\r"), _LONGEST_LINE))
+
+
 @lru_cache(maxsize=8)
 def highlighted(code: str, language: str) -> Highlighted:
     return Highlighted(code, language)
@@ -59,7 +63,7 @@ def lexer_for(language: str) -> "Lexer":
 
 @lru_cache(maxsize=64)
 def _lexed(lines: tuple[str, ...], language: str) -> list[Row]:
-    safe = [drawable(line[:_LONGEST_LINE].removesuffix("\r")) + "…" * (len(line) > _LONGEST_LINE) for line in lines]
+    safe = list(map(shown_line, lines))
     if not language:
         return [[(line, "plain")] for line in safe]
     rows: list[list[tuple[str, str]]] = [[]]

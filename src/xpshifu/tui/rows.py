@@ -40,6 +40,16 @@ def width_of(row: Row) -> int:
     return cell_len(plain(row))
 
 
+def sliced(row: Row, start: int, end: int) -> Row:
+    """Characters `start` to `end` of the row."""
+    pieces, at = [], 0
+    for text, style in row:
+        if part := text[max(start - at, 0) : max(end - at, 0)]:
+            pieces.append((part, style))
+        at += len(text)
+    return pieces
+
+
 def cut(text: str, width: int) -> str:
     text = one_line(text[: 2 * max(width, 0) + 8])
     return text if cell_len(text) <= width else set_cell_size(text, max(width - 1, 0)).rstrip() + "…" * (width > 0)

@@ -166,4 +166,5 @@ class Stage(Screen[None], inherit_bindings=False):
         def act() -> None:
             self.shifu.act(name)
 
-        return [(f" {self.shifu.keymap.key(name)} ", "accent bold", act), (f"{label} ", "muted", act)]
+        keys = " ".join(map(self.shifu.keymap.key, ("earlier", "later") if label == "rounds" else (name,)))
+        return [(f" {keys} ", "accent bold", act), (f"{label} ", "muted", act)]

@@ -83,18 +83,20 @@ def open_question(state: State) -> tuple[Case, Case] | None:
 
 
 def question_text(state: State, question: tuple[Case, Case]) -> str:
-    fixed, broken = (case.title(state.task.settings.name, 50) for case in question)
-    return f'twice, fixing "{fixed}" broke "{broken}"'
+    fixed, broken = (case.mention(state.task.settings.name) for case in question)
+    return f"twice, fixing {fixed} broke {broken}"
 
 
 def conflict(state: State) -> Questioned | None:
     """Whether the head round fixed one case and broke another, as an earlier one did."""
     latest, *earlier = islice(state.ancestry(), 20)
     settled = guidance(state).settled
-    for each in earlier if latest.fixed and latest.broke else ():
+    # An attempt that breaks every one of several cases is only a bad attempt.
+    wrecks = latest.baseline and len(latest.broke) == len(latest.baseline.passed) > 2
+    for each in earlier if latest.fixed and latest.broke and not wrecks else ():
         # A trade the other way round, after the Shifu kept one side of it by key, is the same conflict.
         for fixed, broke in ((each.fixed, each.broke), (each.broke, each.fixed)):
-            fixed, broke = latest.fixed & fixed, (latest.broke & broke) - settled
+            fixed, broke = (latest.fixed & fixed) - settled, (latest.broke & broke) - settled
             keys = [case.key for case in state.task.cases]
             if fixed and broke:
                 return Questioned(next(key for key in keys if key in fixed), next(key for key in keys if key in broke))

@@ -167,7 +167,7 @@ def _weighed(state: State, code: str | None) -> tuple[bool, str]:
 
     def named(keys: frozenset[str]) -> str:
         cases = [case for case in state.task.cases if case.key in keys]
-        return f'"{cases[0].title(state.task.settings.name, 40)}"' if len(cases) == 1 else count(len(cases), "case")
+        return cases[0].mention(state.task.settings.name) if len(cases) == 1 else count(len(cases), "case")
 
     fixes = f"fixes {named(after - before)}" if after - before else "fixes nothing"
     if before - after:

@@ -46,8 +46,8 @@ class Tree(Dialog[Chosen]):
     """
 
     def __init__(self, state: State, at: int, language: str, *, live: bool) -> None:
-        going = "enter go back · B with spec and cases" if live else "enter go there"
-        super().__init__("Rounds", f"tab pane · v mark to compare · {going} · esc leave")
+        going = "enter go back · B restore all" if live else "enter go there"
+        super().__init__("Rounds", f"tab pane · v compare with · {going} · esc leave")
         self._state, self._language = state, language
         self._order = tree_order(state)
         self._marked: int | None = None
@@ -107,7 +107,7 @@ class Tree(Dialog[Chosen]):
         return [
             (lines, "border"),
             sign,
-            (f"{number} ", "plain bold"),
+            (f"{number:<{len(str(len(self._order)))}} ", "plain bold"),
             (score, "plain"),
             *tags,
             (f"  {each.reason}", "muted"),
@@ -127,7 +127,7 @@ class Tree(Dialog[Chosen]):
 
     def _comparison(self, first: int, second: int, width: int) -> list[Row]:
         (old, before), (new, after) = self._attempt(first), self._attempt(second)
-        rows = [*diff_rows(old, new, self._language), *section("Verdicts that differ")]
+        rows = [*diff_rows(old, new, self._language, width), *section("Verdicts that differ")]
         tasks = [files_after(self._state, number).task for number in (first, second)]
         differing: list[Row] = []
         for key, case in {case.key: case for task in tasks for case in task.cases}.items():

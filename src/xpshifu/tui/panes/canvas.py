@@ -12,7 +12,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from xpshifu.files.safe import one_line
-from xpshifu.tui.rows import Row, plain, width_of
+from xpshifu.tui.rows import Row, plain, sliced, width_of
 
 if TYPE_CHECKING:
     from xpshifu.tui.app import Shifu
@@ -143,24 +143,15 @@ class Pane(Canvas, can_focus=True):
     def _marked(self, index: int) -> Row:
         row = self.rows[index]
         if self.needle and (at := plain(row).lower().find(self.needle.lower())) >= 0:
-            row = _restyled(row, at, at + len(self.needle), "reverse")
+            end = at + len(self.needle)
+            found = [(text, f"{style} reverse") for text, style in sliced(row, at, end)]
+            row = [*sliced(row, 0, at), *found, *sliced(row, end, len(plain(row)))]
         if index == self.cursor and self.shows_cursor():
             row = [(text, f"{style} selection") for text, style in (*row, ("", ""))]
         return row
 
     def shows_cursor(self) -> bool:
         return True
-
-
-def _restyled(row: Row, start: int, end: int, extra: str) -> Row:
-    pieces: list[tuple[str, str]] = []
-    at = 0
-    for text, style in row:
-        first, last = max(start - at, 0), max(end - at, 0)
-        parts = ((text[:first], style), (text[first:last], f"{style} {extra}"), (text[last:], style))
-        pieces += [part for part in parts if part[0]] if text else [(text, style)]
-        at += len(text)
-    return pieces
 
 
 def spread(left: Row, right: Row, width: int) -> Row:

@@ -2,31 +2,60 @@
 
 from collections.abc import Sequence
 
+from rich.cells import chop_cells
+
 from xpshifu.files.diff import DiffLine, diff
 from xpshifu.languages import language_of
 from xpshifu.languages.reply import code_so_far
-from xpshifu.tui.highlight import highlighted
+from xpshifu.tui.highlight import highlighted, shown_line
 from xpshifu.tui.panes.task_pane import TaskPane
-from xpshifu.tui.rows import Lazy, Row, plain
+from xpshifu.tui.rows import Lazy, Row, plain, sliced
 from xpshifu.tui.view import View
 
 _MARKS = {" ": (" ", "muted", ""), "+": ("+", "good", " added"), "-": ("−", "bad", " removed")}
+_WHOLE = ((0, 10**6, 0),)
 
 
-def code_rows(lines: Sequence[DiffLine], old: str, new: str, language: str, *, tinted: bool) -> Lazy:
-    digits = max(len(str(new.count("\n"))), 2)
+class CodeRows(Lazy):
+    """Numbered, marked and coloured lines. One that is too long for the width goes on in the next row."""
 
-    def row(index: int) -> Row:
-        line = lines[index]
+    def __init__(
+        self, lines: Sequence[DiffLine], old: str, new: str, language: str, width: int, *, tinted: bool
+    ) -> None:
+        self._texts, self._language, self._tinted = (old, new), language, tinted
+        self._digits = max(len(str(new.count("\n"))), 2)
+        room = max(width - self._digits - 1, 12)
+        # For each row: its line, the characters of it that the row has, and its indent.
+        self.places = [(line, *place) for line in lines for place in _folds(line.text, room)]
+        super().__init__(len(self.places), self._row)
+
+    def _row(self, index: int) -> Row:
+        line, start, end, indent = self.places[index]
         sign, tone, tint = _MARKS[line.mark]
         if line.number < 0:
-            return [(" " * digits + "⋮", "muted")]
-        code = highlighted(old if line.mark == "-" else new, language).row(line.number)
-        number = "" if line.mark == "-" else str(line.number + 1)
-        pieces = [(number.rjust(digits), "muted"), (sign, tone), *code, ("", "plain")]
-        return [(text, style + tint * tinted) for text, style in pieces]
+            return [(" " * self._digits + "⋮", "muted")]
+        code = highlighted(self._texts[line.mark != "-"], self._language).row(line.number)
+        number = "" if line.mark == "-" or start else str(line.number + 1)
+        gutter = [
+            (number.rjust(self._digits), "muted"),
+            (" " * indent + "↪" if start else sign, "border" if start else tone),
+        ]
+        pieces = [*gutter, *sliced(code, start, end), ("", "plain")]
+        return [(text, style + tint * self._tinted) for text, style in pieces]
 
-    return Lazy(len(lines), row)
+
+def _folds(text: str, room: int) -> Sequence[tuple[int, int, int]]:
+    if len(text) <= room and text.isascii() and text[:-1].isprintable():
+        return _WHOLE
+    text = shown_line(text.removesuffix("\n"))
+    indent = min(len(text) - len(text.lstrip()) + 2, room // 3)
+    folds, start = [], 0
+    while not folds or start < len(text):
+        end = start + len((chop_cells(text[start : start + room], room - indent * bool(start)) or [""])[0])
+        space = text.rfind(" ", start + (end - start) // 2, end) if end < len(text) else -1
+        folds.append((start, end := space + 1 or end, indent))
+        start = end
+    return folds
 
 
 class CodePane(TaskPane):
@@ -35,7 +64,7 @@ class CodePane(TaskPane):
     def __init__(self, id: str, number: int) -> None:
         super().__init__(id, number)
         self._code = ""
-        self._lines: Sequence[DiffLine] = ()
+        self._places: Sequence[tuple[DiffLine, int, int, int]] = ()
 
     def inputs(self, view: View) -> tuple[object, ...]:
         shown = view.shown
@@ -57,14 +86,17 @@ class CodePane(TaskPane):
         if faults := self.fault_rows([fault for fault in task.faults if fault.file == task.settings.target]):
             rows = self.rows
             self.rows = Lazy(len(faults) + len(rows), lambda i: faults[i] if i < len(faults) else rows[i - len(faults)])
-            self._lines, self.top = (), 0
+            self._places, self.top = (), 0
         elif is_new and not task.faults:
             entry = language_of(task).entry_line(shown.code, task.settings.name) - 1
-            at = next((i for i, line in enumerate(self._lines) if line.number >= entry), 0)
+            at = next((i for i, place in enumerate(self._places) if place[0].number >= entry), 0)
             self.top = at if at > self.size.height // 2 else 0
 
     def searchable(self, index: int) -> str:
-        return self._lines[index].text if self._lines else plain(self.rows[index])
+        if not self._places:
+            return plain(self.rows[index])
+        line, start, _, _ = self._places[index]
+        return "" if start else line.text
 
     def copyable(self) -> str:
         return self._code

@@ -9,7 +9,7 @@ from xpshifu.state.records import Round
 from xpshifu.state.wording import case_rows, round_result, round_title
 from xpshifu.task.case import Case
 from xpshifu.tui.panes.cases import mark
-from xpshifu.tui.panes.code import code_rows
+from xpshifu.tui.panes.code import CodeRows
 from xpshifu.tui.rows import Row, cut, wrapped
 
 OUTCOME_SIGNS = {"open": "◌", "kept": "●", "candidate": "○", "failed": "×", "stopped": "⊘"}
@@ -68,7 +68,7 @@ def round_detail(round_: Round, width: int, language: str, *, with_diff: bool) -
     rows = round_summary(round_, width)
     rows += wrapped(f"{round_.model}: {tokens}, {cost.seconds:.1f} s{dollars}", width, "muted", "  ")
     if with_diff and round_.code is not None:
-        rows += [*section("Diff"), *diff_rows(round_.snapshot.code, round_.code, language)]
+        rows += [*section("Diff"), *diff_rows(round_.snapshot.code, round_.code, language, width)]
     if round_.run:
         broke = round_.broke
         failing = [case for case in task.cases if case.key not in round_.run.passed]
@@ -86,9 +86,9 @@ def round_detail(round_: Round, width: int, language: str, *, with_diff: bool) -
     return rows
 
 
-def diff_rows(old: str, new: str, language: str) -> list[Row]:
+def diff_rows(old: str, new: str, language: str, width: int) -> list[Row]:
     lines = around_changes(diff(old, new))[:_DIFF_LINES]
-    return list(code_rows(lines, old, new, language, tinted=True)) or [[("the code is the same", "muted")]]
+    return list(CodeRows(lines, old, new, language, width, tinted=True)) or [[("the code is the same", "muted")]]
 
 
 def section(name: str) -> list[Row]:
