@@ -38,8 +38,10 @@ $(BIN)/pip:
 
 $(VENV)/.app: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -q -e .
+	@$(BIN)/python -m compileall -q src
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -q -e '.[dev]'
+	@$(BIN)/python -m compileall -q src
 	@touch $@ $(VENV)/.app

@@ -38,7 +38,7 @@ class Terminal:
             self.drain(0.02)
         os.close(self.master)
 
-    def until(self, *patterns, timeout=120):
+    def until(self, *patterns, timeout=30):
         """Seconds from the start or the last key until all the patterns have been painted."""
         seen = b""
         while not all(re.search(each.encode(), _ESCAPES.sub(b"", seen)) for each in patterns):

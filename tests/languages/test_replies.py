@@ -78,7 +78,8 @@ def test_a_reply_without_usable_code_fails_with_its_cause(reply, cause):
 
 def test_imports_helpers_and_decorators_come_along_and_nothing_else():
     helper = "```python\nTABLE = {}\nfor i in range(9):\n    TABLE[i] = 2 * i\n```"
-    main = "import os, math\nfrom functools import cache\n\ndef unused(): ...\n\n@cache\ndef double(n):\n    return math.floor(TABLE[n])\n"
+    main = "import os, math\nfrom functools import cache\n\ndef unused(): ...\n\n"
+    main += "@cache\ndef double(n):\n    return math.floor(TABLE[n])\n"
     assert code_from(f"{helper}\nthen\n{fenced(main)}") == (
         "import math\nfrom functools import cache\n\n\nTABLE = {}\n\n\nfor i in range(9):\n    TABLE[i] = 2 * i\n\n\n"
         "@cache\ndef double(n: int) -> int:\n    return math.floor(TABLE[n])\n"
@@ -113,7 +114,8 @@ LAST = 1;  ALSO = 2
 
 
 def test_only_the_entry_and_what_it_newly_needs_change():
-    reply = 'import math\ndef neighbour(x):\n    return -x\ndef double(n):\n    """Theirs."""\n    return neighbour(math.e)\n'
+    reply = 'import math\ndef neighbour(x):\n    return -x\ndef double(n):\n    """Theirs."""\n'
+    reply += "    return neighbour(math.e)\n"
     expected = FILE.replace("# needed\n", "# needed\nimport math\n").replace("return 0", "return neighbour(math.e)")
     assert code_from(fenced(reply), FILE) == expected
 

@@ -17,7 +17,8 @@ def run(tmp_path):
         folder = TaskFolder(path)
         task = read_task(*folder.read())
         task.require_sound()
-        return [verdict async for _, verdict in runner.run(folder, task, code)]
+        verdicts = await runner.verdicts(folder, task, code)
+        return [verdicts[case.key] for case in task.cases]
 
     run_.path, run_.runner = path, runner
     yield run_

@@ -197,7 +197,7 @@ async def test_without_confinement_nothing_runs_until_the_user_says_so(run, monk
     with pytest.raises(Problem, match="pass --no-sandbox"):
         await run("def f(n): return 2")
     unconfined = Runner(run.path, confined=False)
-    assert unconfined.warm_up()[0].usable
+    assert unconfined.warm_up().usable
     unconfined.close()
 
 

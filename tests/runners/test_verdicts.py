@@ -127,15 +127,15 @@ async def test_a_flood_of_bytes_is_capped_and_decoded(run):
         "seen = []\ndef f(items):\n    seen.append(1)\n    return len(seen)",
         "def f(items):\n    items[0].append(1)\n    return len(items[0])",
         "import os\ndef f(items):\n    open(str(items), 'x').close()\n    return len(os.listdir())",
-        "open('count', 'w').close()\ndef f(items):\n    open('count', 'a').write('x')\n    return len(open('count').read())",
+        "open('count', 'w').close()\n"
+        "def f(items):\n    open('count', 'a').write('x')\n    return len(open('count').read())",
         "data = open(__file__.replace('a.py', 'data.txt'), 'rb', 0)\ndef f(items): return int(data.read(1))",
     ],
     ids=["global", "argument", "scratch file", "file from the import", "file left open"],
 )
 async def test_no_case_sees_what_another_left(run, code):
-    cases = (
-        "- {input: [[&same [], 1]], output: 1}\n- {input: [[*same, 2]], output: 1}\n- {input: [[*same, 3]], output: 1}"
-    )
+    cases = "- {input: [[&same [], 1]], output: 1}\n"
+    cases += "- {input: [[*same, 2]], output: 1}\n- {input: [[*same, 3]], output: 1}"
     assert [verdict.actual for verdict in await run(code, cases, data_txt="123")] == ["1"] * 3
 
 

@@ -139,7 +139,8 @@ def test_new_cases_follow_the_layout_of_the_file():
 
 LAYOUTS = [
     CASES,
-    "# 注释 😀\n  - input: 1\n    output: |\n      a\n      - b\n  # between\n  -\n    input: 2\n    output: 2\n# end\n",
+    "# 注释 😀\n  - input: 1\n    output: |\n      a\n      - b\n  # between\n"
+    "  -\n    input: 2\n    output: 2\n# end\n",
     "---\n- {input: 1, output: 1}\n- {input: 2, output: 2}  # two\n",
     '[\n  {"input": [1], "output": 1},\n  {"input": [2], "output": 2}\n]\n',
 ]

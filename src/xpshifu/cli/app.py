@@ -22,6 +22,7 @@ def launch(options: Namespace, player: "Player | None" = None) -> int:
     # Under the kitty keyboard protocol, text from an input method is lost.
     os.environ.setdefault("TEXTUAL_DISABLE_KITTY_KEY", "1")
     os.environ.setdefault("ESCDELAY", "25")
+    os.environ.setdefault("TEXTUAL_FPS", "500")  # how soon a change is painted; the stage limits how often
     from xpshifu.tui.app import Shifu
     from xpshifu.tui.workbench import Workbench
 

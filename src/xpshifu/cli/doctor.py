@@ -87,9 +87,9 @@ async def _sandbox(options: Namespace) -> str:
         folder = TaskFolder(Path(scratch))
         runner = Runner(folder.root, confined=not options.no_sandbox)
         try:
-            verdicts = {
-                case.args[0]: each async for case, each in runner.run(folder, read_task(*folder.read()), _PROBE)
-            }
+            task = read_task(*folder.read())
+            found = await runner.verdicts(folder, task, _PROBE)
+            verdicts = {case.args[0]: found[case.key] for case in task.cases}
         finally:
             runner.close()
     if not verdicts["run"].passed:

@@ -1,6 +1,5 @@
 """`xpshifu test`: run the cases. It writes nothing and needs no model."""
 
-import asyncio
 from argparse import Namespace
 from pathlib import Path
 
@@ -8,7 +7,6 @@ from xpshifu.cli import output
 from xpshifu.cli.options import folder_of, located, no_task
 from xpshifu.cli.results import Result, overall
 from xpshifu.files.problem import Problem
-from xpshifu.languages import language_of, read_task
 from xpshifu.runners.runner import Runner
 from xpshifu.task.folder import TaskFolder
 from xpshifu.task.project import tasks_below
@@ -19,7 +17,7 @@ def main(options: Namespace) -> int:
     paths = list(tasks_below(start))
     if not paths:
         raise no_task(start)
-    results, problems = asyncio.run(_test(paths, options))
+    results, problems = _test_all(paths, options)
     summary = {"tasks": [result.as_json() for result in results]} if options.json else {}
     if problems:
         return max(
@@ -32,7 +30,7 @@ def main(options: Namespace) -> int:
     return int(overall(results) != "green")
 
 
-async def _test(paths: list[Path], options: Namespace) -> tuple[list[Result], list[Problem]]:
+def _test_all(paths: list[Path], options: Namespace) -> tuple[list[Result], list[Problem]]:
     """A mistake in one task does not keep the others from running."""
     results, problems = [], []
     runner: Runner | None = None
@@ -44,11 +42,7 @@ async def _test(paths: list[Path], options: Namespace) -> tuple[list[Result], li
                     runner.close()
                 if runner is None or runner.root != folder.root:
                     runner = Runner(folder.root, confined=not options.no_sandbox)
-                runner.warm_up()  # on the other core, while the cases are read
-                task = read_task(*folder.read())
-                task.require_sound()
-                run = runner.run(folder, task, language_of(task).with_stub(task))
-                results.append(Result(path, task, {case.key: verdict async for case, verdict in run}))
+                results.append(_test(path, folder, runner))
             except Problem as problem:
                 problems.append(located(problem, path))
                 continue
@@ -58,3 +52,14 @@ async def _test(paths: list[Path], options: Namespace) -> tuple[list[Result], li
         if runner:
             runner.close()
     return results, problems
+
+
+def _test(path: Path, folder: TaskFolder, runner: Runner) -> Result:
+    runner.warm_up()  # it starts on the other core, while the rest is imported and the cases are read
+    import asyncio
+
+    from xpshifu.languages import language_of, read_task
+
+    task = read_task(*folder.read())
+    task.require_sound()
+    return Result(path, task, asyncio.run(runner.verdicts(folder, task, language_of(task).with_stub(task))))

@@ -12,26 +12,32 @@ from msgspec import Struct
 
 from xpshifu.runners.process import overrun
 from xpshifu.runners.verdict import Outcome
-from xpshifu.runners.worker.attempt import MAX_MESSAGE
+from xpshifu.runners.worker.wire import ENDED
 
+MAX_MESSAGE = 256 * 2**20
+UNREADABLE = Outcome(died="no readable result")
 _WATCH_EVERY = 0.03
 
 
-class Report(Struct, frozen=True):
-    outcome: Outcome | None = None
-    read: dict[str, str] = {}
+class Ending(Struct, frozen=True):
+    status: int = 0
+    strays: bool = False
+    printed: str = ""
 
 
-class Message(Report, frozen=True):
-    """First `group` or `unconfined`; then `installed`, or the `outcome` of a failed import; then each `case`."""
+class Message(Struct, frozen=True):
+    """An attempt sends its `group`, then whether it is `unconfined`, then what its import `installed` or else the
+    `outcome` of that. For each case there follow an `outcome`, if the case got so far, and how it `ended`."""
 
     group: int = 0
     unconfined: str = ""
     installed: list[str] = []
-    case: Report | None = None
-    printed: str = ""
-    status: int = 0
-    strays: bool = False
+    outcome: Outcome | None = None
+    read: dict[str, str] = {}
+    ended: Ending | None = None
+
+
+_ENDED_CLEANLY = Message(ended=Ending())
 
 
 class Broken(Exception):
@@ -47,32 +53,42 @@ class Channel:
         self._socket.setblocking(False)
         self._buffer = bytearray()
         self._searched = 0
+        self._deadline = 0.0
         self.group: int | None = None
+        # While many cases are to come, waking for each would take a core from them.
+        self.patience = 0.0
 
     async def send(self, request: dict[str, Any]) -> None:
         with suppress(OSError):  # `receive` will find it closed
             await asyncio.get_running_loop().sock_sendall(self._socket, json.dumps(request).encode() + b"\n")
 
-    async def receive(self, seconds: float) -> Message:
-        deadline = time.monotonic() + seconds
-        while (end := self._buffer.find(b"\n", self._searched)) < 0:
-            self._searched = len(self._buffer)
-            await self._fill(deadline)
-        line = bytes(self._buffer[:end])
-        del self._buffer[: end + 1]
-        self._searched = 0
-        try:
-            return msgspec.convert(json.loads(line), Message)
-        except (ValueError, RecursionError, msgspec.ValidationError):
-            raise Broken(Outcome(died="no readable result")) from None
+    def allow(self, seconds: float) -> None:
+        self._deadline = time.monotonic() + seconds
 
-    async def _fill(self, deadline: float) -> None:
+    async def receive(self) -> Message:
+        line = b""
+        while not line:
+            while (end := self._buffer.find(b"\n", self._searched)) < 0:
+                self._searched = len(self._buffer)
+                await self._fill()
+            line = bytes(self._buffer[:end])
+            del self._buffer[: end + 1]
+            self._searched = 0
+        try:
+            return _ENDED_CLEANLY if line == ENDED else msgspec.convert(json.loads(line), Message)
+        except (ValueError, RecursionError, msgspec.ValidationError):
+            raise Broken(UNREADABLE) from None
+
+    async def _fill(self) -> None:
+        await asyncio.sleep(self.patience)  # also lets keys through while the attempt sends without pause
         while True:
+            # Read before looking at the clock: we may have been the slow one.
+            late = time.monotonic() > self._deadline
             try:
                 data = self._socket.recv(1 << 18)
                 break
             except BlockingIOError:
-                if time.monotonic() > deadline:
+                if late:
                     raise Broken(Outcome(timed_out=True)) from None
                 if not await self._readable() and self.group and (excess := overrun(self.group)):
                     raise Broken(Outcome(died=excess)) from None
@@ -81,8 +97,8 @@ class Channel:
         self._buffer += data
         if not data:
             raise Broken(None)
-        if len(self._buffer) > MAX_MESSAGE:
-            raise Broken(Outcome(died="a result that is too large"))
+        if len(self._buffer) > MAX_MESSAGE or (late and not data.strip()):
+            raise Broken(UNREADABLE)
 
     async def _readable(self) -> bool:
         loop = asyncio.get_running_loop()

@@ -36,6 +36,9 @@ class Worker:
         with os_problems("make a scratch folder", tempfile.gettempdir()):
             self.scratch = Path(tempfile.mkdtemp(prefix="xpshifu-")).resolve()
         self._installed = _installed_stamp()
+        self._sandbox, self._reach = sandbox, reach
+        self._over: list[int] = []
+        self._preload: list[str] = []
         self._control, theirs = socket.socketpair()
         launch = sandbox.launch(reach, self.scratch)
         command = [*launch.prefix, sys.executable, str(WORKER / "__main__.py"), str(theirs.fileno())]
@@ -65,17 +68,35 @@ class Worker:
                 os.close(descriptor)
 
     @property
-    def usable(self) -> bool:
-        """False once it has died, or packages that it may have loaded were installed or removed."""
-        return self._process.poll() is None and self._installed == _installed_stamp()
+    def alive(self) -> bool:
+        return self._process.poll() is None
 
-    def fork(self, descriptors: Sequence[int], preload: Sequence[str]) -> None:
-        """Start an attempt, which ends the one before."""
+    @property
+    def usable(self) -> bool:
+        """False once packages that it may have loaded were installed or removed."""
+        return self.alive and self._installed == _installed_stamp()
+
+    def preload(self, modules: Sequence[str]) -> None:
+        """Have installed modules imported once, before the next attempt, and not again for each."""
+        self._preload += filter(_is_inert, modules)
+
+    def fork(self, channel: socket.socket, scratch: Path) -> str:
+        """Start an attempt on the channel, and give the filter that it must apply."""
+        narrowing = self._sandbox.narrowing(self._reach, scratch)
+        rulesets = [] if narrowing.ruleset is None else [narrowing.ruleset]
+        # The message also names the attempts that are over, for the worker to collect.
+        words = ["fork", *map(str, self._over), *self._preload]
+        self._over, self._preload = [], []
         with suppress(OSError):  # a dead worker shows as a closed channel
-            socket.send_fds(self._control, [" ".join(["fork", *preload]).encode()[:60_000]], descriptors)
+            socket.send_fds(self._control, [" ".join(words).encode()[:60_000]], [channel.fileno(), *rulesets])
+        channel.close()
+        for ruleset in rulesets:
+            os.close(ruleset)
+        return narrowing.filter.hex()
 
     def end(self, group: int | None) -> None:
         if group:
+            self._over.append(group)
             with suppress(OSError):
                 os.killpg(group, signal.SIGKILL)
 
@@ -104,3 +125,10 @@ def overrun(group: int) -> str | None:
 
 def _installed_stamp() -> list[int]:
     return [os.stat(folder).st_mtime_ns for folder in site_folders() if os.path.isdir(folder)]
+
+
+def _is_inert(module: str) -> bool:
+    """Whether importing the module ahead of time is harmless. Some run a program instead."""
+    parts = module.split(".")
+    plain = module.isascii() and all(map(str.isidentifier, parts))
+    return plain and not {"__main__", "antigravity", "this", "idlelib"} & set(parts)

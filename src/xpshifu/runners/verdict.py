@@ -69,8 +69,10 @@ _ORIGINS = {
 }
 
 
-def judge(case: Case, outcome: Outcome, timeout: float) -> Verdict:
+def judge(case: Case, outcome: Outcome, timeout: float, *, is_stub: bool = False) -> Verdict:
     def verdict(status: Status, actual: str, note: str = "", mismatches: tuple[Mismatch, ...] = ()) -> Verdict:
+        if is_stub and status == "pass":
+            status, note = "fail", "a stub's pass does not count"
         traceback = "" if status == "pass" else encodable(outcome.traceback[-4_000:])
         printed = encodable(shorten(outcome.printed, 5_000))
         return Verdict(status, encodable(actual), mismatches, traceback, printed, note)

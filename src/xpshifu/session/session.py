@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -14,7 +15,6 @@ from xpshifu.files import text
 from xpshifu.files.problem import Problem
 from xpshifu.files.safe import encodable
 from xpshifu.models.model import Model
-from xpshifu.runners.runner import Runner
 from xpshifu.runners.verdict import Verdict
 from xpshifu.session.logs import Lock, open_log
 from xpshifu.session.model_slot import ModelSlot
@@ -27,6 +27,9 @@ from xpshifu.task.case import Case
 from xpshifu.task.folder import TaskFolder
 from xpshifu.user.config import Config
 
+if TYPE_CHECKING:
+    from xpshifu.runners.runner import Runner
+
 _POLL_SECONDS = 0.1
 
 
@@ -37,7 +40,8 @@ class Session:
         """Goes on in `log`, or starts a new one."""
         self.config = config
         self.folder = TaskFolder(path)
-        self.runner = Runner(self.folder.root, confined=confined)
+        self._confined = confined
+        self._runner: Runner | None = None
         self.listeners: list[Callable[[Event], None]] = []
         self._slot = ModelSlot(model, self._admit)
         self._stamp: list[object] = []
@@ -54,6 +58,13 @@ class Session:
         except BaseException:
             self._lock.release()
             raise
+
+    @property
+    def runner(self) -> "Runner":
+        from xpshifu.runners.runner import Runner  # not needed for the first paint
+
+        self._runner = self._runner or Runner(self.folder.root, confined=self._confined)
+        return self._runner
 
     def record(self, event: Event) -> None:
         """Log the event, then act on it. Raises a `Problem`, and changes nothing, if either cannot be done."""
@@ -85,7 +96,7 @@ class Session:
         changes = {path: files.get(path) for path in paths if files.get(path) != known.files.get(path)}
         if changes or faults != known.faults:
             self._admit(FilesSeen(as_texts(changes), faults))
-        if changed := self.runner.take_changed():
+        if self._runner and (changed := self._runner.take_changed()):
             self._outdate(changed)
 
     async def watch(self) -> None:
@@ -94,7 +105,7 @@ class Session:
             started = time.monotonic()
             if self.folder.stamp() != self._stamp:
                 self.refresh()
-            elif changed := self.runner.take_changed():
+            elif self._runner and (changed := self._runner.take_changed()):
                 self._outdate(changed)
             # A task of many thousand files is looked at less often, so that looking stays a small share of the time.
             await asyncio.sleep(min(max(_POLL_SECONDS, 20 * (time.monotonic() - started)), 2))
@@ -117,7 +128,7 @@ class Session:
         """Close whatever was under way."""
         self._admit(replace(event, reason=encodable(event.reason)))
 
-    def run_cases(self, code: str) -> AsyncGenerator[tuple[Case, Verdict]]:
+    def run_cases(self, code: str) -> AsyncGenerator[list[tuple[Case, Verdict]]]:
         return self.runner.run(self.folder, self.state.task, code)
 
     async def warm_runner(self) -> None:
@@ -135,7 +146,8 @@ class Session:
             return
         self._closed = True
         await self._slot.close()
-        self.runner.close()
+        if self._runner:
+            self._runner.close()
         self.journal.close()
         self._lock.release()
 

@@ -171,4 +171,4 @@ class Live(Struct, frozen=True):
     reasoning: str = ""
     # The code whose cases are running, and the verdicts so far.
     running: str | None = None
-    verdicts: Stack[tuple[str, Verdict]] | None = None
+    verdicts: Stack[Mapping[str, Verdict]] | None = None

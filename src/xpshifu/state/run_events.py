@@ -20,13 +20,12 @@ class Running(Event, frozen=True):
         return state.but(live=replace(state.live, running=self.code, verdicts=None))
 
 
-class CaseRan(Event, frozen=True):
+class CasesRan(Event, frozen=True):
     logged: ClassVar[bool] = False
-    key: str
-    verdict: Verdict
+    verdicts: dict[str, Verdict]
 
     def apply(self, state: State) -> State:
-        return state.but(live=replace(state.live, verdicts=Stack((self.key, self.verdict), state.live.verdicts)))
+        return state.but(live=replace(state.live, verdicts=Stack(self.verdicts, state.live.verdicts)))
 
 
 class Ran(Event, frozen=True):

@@ -6,7 +6,7 @@ from contextlib import aclosing
 from xpshifu.files.problem import Problem
 from xpshifu.journal.texts import Text
 from xpshifu.runners.verdict import Verdict
-from xpshifu.state.run_events import CaseRan, Ran, Running
+from xpshifu.state.run_events import CasesRan, Ran, Running
 from xpshifu.state.session_events import Noted
 from xpshifu.state.state import State
 from xpshifu.steps.desk import Desk, Step
@@ -26,9 +26,9 @@ async def run_code(desk: Desk, code: str) -> Step:
     verdicts: dict[str, Verdict] = {}
     yield Running(code)
     async with aclosing(desk.run_cases(code)) as results:
-        async for case, verdict in results:
-            verdicts[case.key] = verdict
-            yield CaseRan(case.key, verdict)
+        async for batch in results:
+            verdicts |= (latest := {case.key: verdict for case, verdict in batch})
+            yield CasesRan(latest)
     desk.refresh()
     now = desk.state
     if now.era == era:

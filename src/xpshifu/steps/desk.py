@@ -22,7 +22,7 @@ class Desk(Protocol):
     def refresh(self) -> None:
         """Take in what has changed on disk."""
 
-    def run_cases(self, code: str) -> AsyncGenerator[tuple[Case, Verdict]]: ...
+    def run_cases(self, code: str) -> AsyncGenerator[list[tuple[Case, Verdict]]]: ...
 
     async def model(self) -> Model:
         """Waits until it is ready."""

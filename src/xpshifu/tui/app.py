@@ -92,6 +92,7 @@ class Shifu(App[None], inherit_bindings=False):
 
     def flow(self, flow: Callable[["Shifu"], Work | None]) -> None:
         async def run() -> None:
+            job = self.bench.job
             try:
                 if work := flow(self):
                     await work
@@ -99,8 +100,8 @@ class Shifu(App[None], inherit_bindings=False):
                 self.say(str(problem), "bad")
             finally:
                 self.settled.set()
-            if self.stage.is_attached:
-                self.stage.redraw()
+            if self.stage.is_attached and self.bench.job is job:
+                self.stage.redraw()  # a job that has just begun may be over before it is worth drawing
 
         self.settled.clear()
         self.spawn(run())

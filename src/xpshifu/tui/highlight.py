@@ -1,6 +1,5 @@
 """Code as coloured rows. Only the stretch that is on the screen gets lexed, so a long file costs no more."""
 
-import re
 from bisect import bisect_right
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
@@ -11,9 +10,8 @@ from xpshifu.tui.rows import Row
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-_STRETCH = 40  # lines
+_STRETCH = 6  # lines lexed together, or more while a long string is open
 _LONGEST_LINE = 2_000
-_MAY_START = re.compile(r"\s*(def |async def |class |function )")
 _STYLES = (
     ("Token.Comment", "comment"),
     ("Token.Literal.String.Doc", "comment"),
@@ -34,10 +32,12 @@ class Highlighted:
         self.lines = code.removesuffix("\n").split("\n")
         self._language = language
         self._starts = [0]
-        for number in range(_STRETCH, len(self.lines)):
-            length = number - self._starts[-1]
-            if length >= 4 * _STRETCH or (length >= _STRETCH and _MAY_START.match(self.lines[number])):
+        in_string = False
+        for number, line in enumerate(self.lines):
+            if number - self._starts[-1] >= (30 * _STRETCH if in_string else _STRETCH):
                 self._starts.append(number)
+            if '"""' in line or "'''" in line:
+                in_string ^= (line.count('"""') + line.count("'''")) % 2 == 1
 
     def row(self, number: int) -> Row:
         index = bisect_right(self._starts, number)
@@ -61,7 +61,7 @@ def lexer_for(language: str) -> "Lexer":
     return get_lexer_by_name(language, stripnl=False)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=512)
 def _lexed(lines: tuple[str, ...], language: str) -> list[Row]:
     safe = list(map(shown_line, lines))
     if not language:

@@ -10,7 +10,8 @@ from xpshifu.files.safe import drawable, one_line
 
 # Pieces of text, each with the names of its styles.
 Row: TypeAlias = Sequence[tuple[str, str]]
-_WORD = re.compile(r"[^\s\u2e80-\uffff]+ *|[\u2e80-\uffff][，。、；：！？）」』]? *|\s+")
+# A line may break after a space, or after any Chinese character but not before its punctuation.
+_WORD = re.compile(r"[!-\u04ff]+ *|\S[，。、；：！？）」』]? *|\s+")
 
 
 class Lazy(Sequence[Row]):

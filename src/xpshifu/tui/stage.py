@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from xpshifu.tui.app import Shifu
 
 _FRAME = 1 / 25  # seconds between redraws while events keep coming
+_FRAME_OF_A_RUN = 1 / 8  # drawing takes a core from the cases
 _NARROW, _WIDE = 70, 170
 
 
@@ -36,7 +37,7 @@ class Stage(Screen[None], inherit_bindings=False):
         self.spec, self.cases = SpecPane("spec", 1), CasesPane("cases", 2)
         self.code, self.log_pane = CodePane("code", 3), LogPane("log", 4)
         self.panes: tuple[TaskPane, ...] = (self.spec, self.cases, self.code, self.log_pane)
-        self.cases.on_choose = self.redraw
+        self.cases.on_choose = self.changed
         self.log_pane.selected = lambda: (self.cases.case, self.cases.chosen)
         self._status, self._next, self._keys = Bar("status"), Bar("next"), Bar("keys")
         self.viewing: int | None = None
@@ -71,10 +72,13 @@ class Stage(Screen[None], inherit_bindings=False):
         self.redraw()
 
     def changed(self) -> None:
-        """Redraw soon, however often this is called."""
-        if not self._due and self.is_attached:
+        """Redraw at once if the work is over, and otherwise no more often than the eye needs."""
+        busy = self.shifu.bench.busy
+        if self.is_attached and not (self._due and busy):
             self._due = True
-            self.shifu.later(max(self._drawn_at + _FRAME - time.monotonic(), 0), self._redraw_if_due)
+            frame = _FRAME if self.shifu.bench.state.live.running is None else _FRAME_OF_A_RUN
+            due = max(self._drawn_at, self.shifu.bench.started_at) + frame
+            self.shifu.later(max(due - time.monotonic(), 0) * busy, self._redraw_if_due)
 
     def redraw(self) -> None:
         self._due, self._drawn_at = False, time.monotonic()

@@ -3,6 +3,8 @@
 import asyncio
 from typing import TYPE_CHECKING
 
+from textual.app import App
+
 from xpshifu.files.problem import Problem
 from xpshifu.tui.themes import DEFAULT, Colours, Palette, load_colours, shipped_colours, textual_theme
 
@@ -53,4 +55,8 @@ class Wardrobe:
         self._changes += 1  # Textual redraws only for a theme of another name
         app.palette = Palette(colours)
         app.register_theme(textual_theme(f"xpshifu-{self._changes}", colours))
-        app.theme = f"xpshifu-{self._changes}"
+        if app.is_running:
+            app.theme = f"xpshifu-{self._changes}"
+        else:  # without the redraw that would follow
+            app.set_reactive(App.theme, f"xpshifu-{self._changes}")
+            app.stylesheet.set_variables(app.get_css_variables())

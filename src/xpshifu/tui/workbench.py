@@ -1,6 +1,8 @@
 """What the app has open, a live task or a replay, and the one job that may be running on it."""
 
 import asyncio
+import gc
+import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +12,6 @@ from xpshifu.files.problem import Problem
 from xpshifu.models.choice import Choice, choose, open_model
 from xpshifu.models.model import Model
 from xpshifu.session.logs import latest_log
-from xpshifu.session.loop import Budget, Until, go
 from xpshifu.session.session import Session
 from xpshifu.state.session_events import Noted
 from xpshifu.state.state import State
@@ -18,6 +19,7 @@ from xpshifu.task.settings import SETTINGS
 from xpshifu.user.config import Config
 
 if TYPE_CHECKING:
+    from xpshifu.session.loop import Until
     from xpshifu.session.replay import Player
 
 Work = Coroutine[Any, Any, None]
@@ -36,6 +38,7 @@ class Workbench:
         self.on_change: Callable[[], None] = lambda: None
         self.spawn: Callable[[Work], asyncio.Task[None]] = asyncio.create_task
         self.job: asyncio.Task[None] | None = None
+        self.started_at = 0.0
         self._playing: asyncio.Task[None] | None = None
         self._background: list[asyncio.Task[None]] = []
         self._rerun_for: object = None
@@ -101,7 +104,9 @@ class Workbench:
         self._playing = None
         self.on_change()
 
-    def start(self, until: Until) -> None:
+    def start(self, until: "Until") -> None:
+        from xpshifu.session.loop import Budget, go  # not needed for the first paint
+
         self.start_job(go(self.live, Budget.of(self.config), until))
 
     def start_job(self, work: Work) -> None:
@@ -109,6 +114,7 @@ class Workbench:
             with suppress(Problem):  # the session has put it in the log
                 await work
 
+        self.started_at = time.monotonic()
         self.job = self._tracked(job())
         self.job.add_done_callback(lambda _: work.close())
 
@@ -153,7 +159,8 @@ class Workbench:
 
     def _heard(self, _: object) -> None:
         self.on_change()
-        asyncio.get_running_loop().call_soon(self._rerun)
+        if not self.busy:
+            asyncio.get_running_loop().call_soon(self._rerun)
 
     def _rerun(self) -> None:
         """Once the cases have been run, they are run again after every change; but once for each."""
@@ -170,3 +177,4 @@ class Workbench:
             except Problem as problem:
                 with suppress(Problem):
                     session.record(Noted(str(problem), "bad"))
+        gc.freeze()  # a collection that walked the SDK's classes would hold up a key

@@ -18,20 +18,20 @@ def main() -> None:
 
     control = _socket.socket(fileno=int(sys.argv[1]))
     scratch = os.getcwd()
-    pid = 0
+    attempts: set[int] = set()
+    compile("", "", "exec")  # the compiler sets itself up on first use
     gc.freeze()  # a collection in a fork would copy every page that it touched
     try:
         while True:
             data, handed, _, _ = control.recvmsg(65536, _socket.CMSG_SPACE(8))
-            if pid:
-                _end(pid)
-            pid = 0
             if not data:
                 return
-            if not handed:
-                continue
+            words = data.decode().split()
+            for over in attempts.intersection(int(word) for word in words if word.isdigit()):
+                _end(over)
+                attempts.remove(over)
             channel, *ruleset = memoryview(handed[0][2]).cast("i")
-            _preload(data.decode().split()[1:])
+            _preload([word for word in words[1:] if not word.isdigit()])
             pid = os.fork()
             if not pid:
                 try:
@@ -39,10 +39,11 @@ def main() -> None:
                     attempt.main(channel, ruleset[0] if ruleset else None)
                 finally:
                     os._exit(1)
+            attempts.add(pid)
             for descriptor in (channel, *ruleset):
                 os.close(descriptor)
     finally:  # the app is gone, perhaps killed, so nobody else will tidy up
-        if pid:
+        for pid in attempts:
             _end(pid)
         import shutil
 

@@ -6,14 +6,16 @@ import _signal  # type: ignore[import-not-found]
 import ctypes
 import json
 import os
+import re
 import resource
-import select
 import sys
 from contextlib import suppress
+from types import CoroutineType
 
 from . import errors, wire
 from .overlay import Overlay
 from .stamps import Reads
+from .wire import ENDED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,8 +23,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_PRINTED = 4_000
-MAX_MESSAGE = 256 * 2**20
 _LIBC = ctypes.CDLL(None, use_errno=True)
+_PATTERN = re.compile(r"""\bre\.\w+\(\s*r?(?:"([^"\n]{1,300})"|'([^'\n]{1,300})')""")
 _LINUX = sys.platform == "linux"
 _PRCTL = _LIBC.prctl if _LINUX else None
 _DIE_WITH_PARENT, _ADOPT_ORPHANS, _SET_SECCOMP, _LANDLOCK_RESTRICT_SELF = 1, 36, 22, 446
@@ -32,6 +34,7 @@ def main(channel: int, ruleset: int | None) -> None:
     os.setpgid(0, 0)
     if _PRCTL:
         _PRCTL(_DIE_WITH_PARENT, _signal.SIGKILL, 0, 0, 0)
+    _send(channel, {"group": os.getpid()})
     with open(channel, "rb", closefd=False) as incoming:
         request = json.loads(incoming.readline())
     try:
@@ -39,7 +42,7 @@ def main(channel: int, ruleset: int | None) -> None:
     except OSError as error:
         _send(channel, {"unconfined": str(error)})
         return
-    _send(channel, {"group": os.getpid()})
+    _send(channel, {})
     _Attempt(channel, request).run()
 
 
@@ -62,15 +65,17 @@ def _send(descriptor: int, message: dict[str, Any]) -> None:
 
 
 def _write(descriptor: int, data: bytes) -> None:
-    rest = memoryview(data)
-    while rest:
-        rest = rest[os.write(descriptor, rest) :]
+    done = os.write(descriptor, data)
+    while done < len(data):
+        done += os.write(descriptor, memoryview(data)[done:])
 
 
 def _flush() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(Exception):
-            stream.flush()
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    except Exception:
+        pass  # the code closed or replaced them
 
 
 def _has_children() -> bool:
@@ -89,33 +94,50 @@ def _lowest_free_descriptor() -> int:
 
 
 class _Attempt:
+    """Every page that a fork touches is copied, and that is most of a case's cost. So the usual path does little."""
+
     def __init__(self, channel: int, request: dict[str, Any]) -> None:
         self._channel = channel
         self._request = request
+        self._timeout = request["timeout"]
         self._overlay = Overlay(request["root"], request["target"], request["code"], request["paths"])
         self._reads = Reads(request["root"], request["target"])
-        self._results = channel
 
     def run(self) -> None:
         if _PRCTL:
             _PRCTL(_ADOPT_ORPHANS, 1, 0, 0, 0)
+        output = os.open("output", os.O_RDWR | os.O_CREAT | os.O_APPEND)
+        os.unlink("output")
+        scratch = os.open(".", os.O_RDONLY)
         free = _lowest_free_descriptor()
         warm = set(sys.modules)
         try:
             function = getattr(self._overlay.load(), self._request["entry"])
         except BaseException as error:
-            failure = errors.raised(error, self._overlay, "import")
-            _send(self._channel, {"outcome": failure, "read": self._reads.take()})
+            _send(self._channel, {"outcome": errors.raised(error, self._overlay, "import"), "read": self._reads.take()})
             return
+        _compile_patterns(self._request["code"])
         _flush()
         _send(self._channel, {"read": self._reads.take(), "installed": self._installed(set(sys.modules) - warm)})
         # Forks would share a file that the import left open or wrote, so then each case needs a fresh import.
         shared = _lowest_free_descriptor() != free
+        os.dup2(output, 1)
+        os.dup2(output, 2)
         _signal.signal(_signal.SIGALRM, self._time_out)
-        for arguments in self._request["calls"]:
-            self._run_case(function, arguments)
-            if shared or os.listdir(self._request["scratch"]):
-                break
+        for args, kwargs in wire.decode(self._request["calls"]):
+            pid = os.fork()
+            if not pid:
+                self._call(function, args, kwargs)
+            status = os.waitpid(pid, 0)[1]
+            strays = _has_children()
+            size = os.lseek(output, 0, os.SEEK_END)
+            if status or strays or size:
+                ending = {"status": status, "strays": strays, "printed": _take_printed(output, size)}
+                _write(self._channel, b"\n" + json.dumps({"ended": ending}).encode() + b"\n")
+            else:
+                os.write(self._channel, b"\n" + ENDED + b"\n")
+            if strays or shared or os.listdir(scratch):
+                return  # the other side ends the whole group, and starts afresh for the cases that are left
 
     def _installed(self, names: set[str]) -> list[str]:
         files = {name: getattr(sys.modules.get(name), "__file__", None) for name in names}
@@ -123,73 +145,45 @@ class _Attempt:
             name for name in sys.modules if isinstance(path := files.get(name), str) and not self._overlay.owns(path)
         ]
 
-    def _run_case(self, function: Any, arguments: Any) -> None:
-        results, self._results = os.pipe()
-        output, printing = os.pipe()
-        pid = os.fork()
-        if not pid:
-            try:
-                os.close(self._channel)
-                os.dup2(printing, 1)
-                os.dup2(printing, 2)
-                self._call(function, arguments)
-            finally:
-                os._exit(1)
-        os.close(self._results)
-        os.close(printing)
-        result, printed = self._collect(results, output)
-        status = os.waitpid(pid, 0)[1]
-        os.close(results)
-        os.close(output)
-        ending: dict[str, Any] = {"printed": printed, "status": status, "strays": _has_children()}
-        _write(self._channel, b'{"case":' + (result or b"{}") + b"," + json.dumps(ending).encode()[1:] + b"\n")
-        if ending["strays"]:
-            os._exit(0)  # the other side ends the whole group and starts afresh
-
-    def _collect(self, results: int, output: int) -> tuple[bytes, str]:
-        """Read until the result is whole or the case is gone. Output past the cap is only counted."""
-        result, printed, total = bytearray(), b"", 0
-        waiting = [results, output]
-        while waiting:
-            ready = select.select(waiting, [], [], None if results in waiting else 0)[0]
-            if not ready:
-                break
-            for descriptor in ready:
-                data = os.read(descriptor, 1 << 16)
-                if descriptor == output:
-                    printed += data[: MAX_PRINTED - len(printed)]
-                    total += len(data)
-                else:
-                    result += data
-                over = descriptor == results and (data.endswith(b"\n") or len(result) > MAX_MESSAGE)
-                if not data or over:
-                    waiting.remove(descriptor)
-        more = f"\n… and {total - len(printed):,} more bytes" if total > len(printed) else ""
-        whole = result.endswith(b"\n") and result.count(b"\n") == 1
-        return bytes(result[:-1]) if whole else b"", printed.decode(errors="replace") + more
-
-    def _call(self, function: Any, arguments: Any) -> None:
-        """In the case's own fork."""
-        pid = os.getpid()
-        args, kwargs = wire.decode(arguments)
-        _signal.setitimer(_signal.ITIMER_REAL, self._request["timeout"])
+    def _call(self, function: Any, args: Any, kwargs: Any) -> None:
+        """In the case's own fork, which ends here."""
         try:
-            value = function(*args, **kwargs)
-            if hasattr(type(value), "__await__"):
-                import asyncio
+            pid = os.getpid()
+            _signal.setitimer(_signal.ITIMER_REAL, self._timeout)
+            try:
+                value = function(*args, **kwargs)
+                if type(value) is CoroutineType:
+                    import asyncio
 
-                value = asyncio.new_event_loop().run_until_complete(value)
-            outcome = {"returned": [wire.encode(value)]}
-        except BaseException as error:
-            outcome = errors.raised(error, self._overlay)
-        if os.getpid() == pid:  # and not a fork that the code made
-            self._finish(outcome)
+                    value = asyncio.new_event_loop().run_until_complete(value)
+                outcome = wire.returned(value)
+            except BaseException as error:
+                outcome = json.dumps(errors.raised(error, self._overlay))
+            if os.getpid() == pid:  # and not a fork that the code made
+                self._finish(outcome)
+        finally:
+            os._exit(1)
 
     def _time_out(self, number: int, frame: FrameType | None) -> None:
-        self._finish({"timed_out": True, "traceback": errors.listed(errors.stack(frame), self._overlay)})
+        self._finish(json.dumps({"timed_out": True, "traceback": errors.listed(errors.stack(frame), self._overlay)}))
 
-    def _finish(self, outcome: dict[str, Any]) -> None:
+    def _finish(self, outcome: str) -> None:
         _signal.setitimer(_signal.ITIMER_REAL, 0)
         _flush()
-        _send(self._results, {"outcome": outcome, "read": self._reads.take()})
+        read = self._reads.take()
+        _write(self._channel, f'{{"outcome":{outcome},"read":{json.dumps(read) if read else "{}"}}}'.encode())
         os._exit(0)
+
+
+def _compile_patterns(code: str) -> None:
+    """A process compiles a pattern once, but each fork would do it anew, at more than the cost of the fork."""
+    for literals in _PATTERN.findall(code)[:50]:
+        with suppress(Exception):
+            re.compile("".join(literals))
+
+
+def _take_printed(output: int, size: int) -> str:
+    printed = os.pread(output, MAX_PRINTED, 0)
+    os.ftruncate(output, 0)
+    more = f"\n… and {size - len(printed):,} more bytes" if size > len(printed) else ""
+    return printed.decode(errors="replace") + more

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterator
+from json.encoder import encode_basestring_ascii
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,8 +16,21 @@ MAX_CHARACTERS = 32 * 2**20
 _SEQUENCES = (list, tuple, set, frozenset)
 
 
+# The line that follows a case which ended cleanly and printed nothing.
+ENDED = b"."
+
+
 class Unfit(Exception):
     """A value that cannot cross."""
+
+
+def returned(value: object) -> str:
+    """The JSON for a call's result."""
+    if type(value) is str and len(value) < MAX_CHARACTERS:  # the two commonest, by the shortest way
+        return f'{{"returned":[{encode_basestring_ascii(value)}]}}'
+    if type(value) is int and value.bit_length() < 64:
+        return f'{{"returned":[{value}]}}'
+    return json.dumps({"returned": [encode(value)]})
 
 
 def encode(value: object) -> Any:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, cast
 
 from rich.cells import cell_len
 from rich.segment import Segment
+from rich.style import Style
 from textual import events
 from textual.content import Content
 from textual.geometry import Region
@@ -25,6 +26,7 @@ class Canvas(Widget):
         super().__init__(id=id)
         self.rows: Sequence[Row] = ()
         self._drawn: list[Row] = []
+        self._base = Style()
 
     def visible_rows(self) -> list[Row]:
         return list(self.rows[: self.size.height])
@@ -36,11 +38,15 @@ class Canvas(Widget):
         if changed:
             self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._base = self.rich_style  # slow to work out, so not once a line
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
         return self._strip(self._drawn[y] if y < len(self._drawn) else (), self.size.width)
 
     def _strip(self, row: Row, width: int, left: int = 0) -> Strip:
-        palette, base = cast("Shifu", self.app).palette, self.rich_style
+        palette, base = cast("Shifu", self.app).palette, self._base
         segments = [Segment(one_line(text), base + palette[style]) for text, style in row]
         fill = segments[-1].style if row and not row[-1][0] else base  # an empty last piece colours the rest
         return Strip(segments).crop_extend(left, left + width, fill)

@@ -98,7 +98,7 @@ class CasesPane(TaskPane):
         run = state.run if view.viewing is None else view.shown.run
         verdicts = run.verdicts if run else {}
         if view.viewing is None and state.live.running == state.code:
-            verdicts = dict(newest_first(state.live.verdicts))
+            verdicts = {key: each for batch in newest_first(state.live.verdicts) for key, each in batch.items()}
         room = self.width - 2 - 2 * len(history)
         sample = cases[:_MEASURED]
         names = max(cell_len(case.name[:80]) for case in sample)

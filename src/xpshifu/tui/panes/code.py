@@ -49,7 +49,8 @@ def _folds(text: str, room: int) -> Sequence[tuple[int, int, int]]:
         return _WHOLE
     text = shown_line(text.removesuffix("\n"))
     indent = min(len(text) - len(text.lstrip()) + 2, room // 3)
-    folds, start = [], 0
+    folds: list[tuple[int, int, int]] = []
+    start = 0
     while not folds or start < len(text):
         end = start + len((chop_cells(text[start : start + room], room - indent * bool(start)) or [""])[0])
         space = text.rfind(" ", start + (end - start) // 2, end) if end < len(text) else -1
@@ -103,11 +104,9 @@ class CodePane(TaskPane):
 
     def _set(self, old: str, new: str, view: View) -> None:
         lines = diff(old, new)
-        self._code, self._lines = (
-            new,
-            lines if view.diff or old is new else [line for line in lines if line.mark != "-"],
-        )
-        self.rows = code_rows(self._lines, old, new, view.language, tinted=view.diff)
+        lines = lines if view.diff else [line for line in lines if line.mark != "-"]
+        self.rows = rows = CodeRows(lines, old, new, view.language, self.width, tinted=view.diff)
+        self._code, self._places = new, rows.places
 
 
 def _arriving(view: View) -> str:

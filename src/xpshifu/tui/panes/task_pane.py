@@ -1,5 +1,8 @@
 """What the four numbered panes share."""
 
+from textual.geometry import Region
+from textual.strip import Strip
+
 from xpshifu.task.task import Fault
 from xpshifu.tui.panes.canvas import Pane
 from xpshifu.tui.rows import Row, wrapped
@@ -32,6 +35,11 @@ class TaskPane(Pane):
     def lay_out(self, view: View) -> None:
         """Set the rows and the title."""
         raise NotImplementedError
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self._inputs is None:  # the first paint comes before the first resize
+            self.on_resize()
+        return super().render_lines(crop)
 
     def on_resize(self) -> None:
         if self.view:
