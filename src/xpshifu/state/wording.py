@@ -75,9 +75,9 @@ def round_result(round_: Round) -> tuple[str, Tone]:
         case "kept":
             return f"kept, red {score}: {round_.reason}", "plain"
         case "candidate":
-            return f"not kept{score and ', ' + score}: {round_.reason}{copy}", "bad"
+            return f"not kept{score and ', ' + score}: {round_.reason}{copy}", "plain"
         case "failed":
-            return f"no attempt: {round_.reason}", "bad"
+            return f"no attempt: {round_.reason}", "warning"
         case "stopped":
             return round_.reason, "warning"
     return "under way", "plain"

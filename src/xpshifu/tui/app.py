@@ -62,8 +62,8 @@ class Shifu(App[None], inherit_bindings=False):
     def on_ready(self) -> None:
         gc.freeze()
         gc.enable()
-        for number in () if self.is_headless else (signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 130)
+        if not self.is_headless:  # SIGHUP is left to kill us, since a tidy exit would wait for a terminal that is gone
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit, None, 130)
         self.spawn(self._after_first_paint())
 
     async def on_event(self, event: events.Event) -> None:

@@ -143,7 +143,7 @@ class Stage(Screen[None], inherit_bindings=False):
             names = ["earlier", "later", "back", "restore", "diff", "tree", "stop"]
         else:
             offers = [name for name in self.pane.offers if name != "keep"]
-            keep = ["keep"] * bool(view.shown.round)
+            keep = ["keep"] * bool(view.shown.round and not bench.busy)
             names = [
                 "step",
                 "go",

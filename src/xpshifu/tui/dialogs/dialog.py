@@ -56,7 +56,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
     }
     Dialog.large > Vertical { width: 130; height: 44; }
     Dialog.whole > Vertical { width: 100%; height: 100%; }
-    Dialog Input, Dialog TextArea { background: $surface; }
+    Dialog Input, Dialog TextArea { background: $surface; scrollbar-size: 1 1; scrollbar-background: $surface; }
     """
 
     def __init__(self, title: str, keys: str) -> None:

@@ -49,7 +49,7 @@ class CasesPane(TaskPane):
             self.rows, self.cursor = self.fault_rows(faults) or wrapped(advice, self.width, "muted"), None
             self.entitle([self.heading])
             return
-        rounds = view.history[-max((self.width - 22) // 3 if self.width < 50 else self.width // 10, 1) :]
+        rounds = view.history[-max(min(self.width // 10, 3) if self.width < 50 else self.width // 8, 1) :]
         self.rows = Lazy(
             len(self._cases), self._row_maker(view, [each.run.verdicts if each.run else {} for each in rounds])
         )

@@ -47,7 +47,8 @@ class LogPane(TaskPane):
         rows = [row for block in blocks for row in block]
         # The latest entry stays in sight, unless the Shifu has asked for a case.
         anchor = len(rows) if self.selected()[1] or not blocks else len(rows) - len(blocks[-1])
-        self.rows = [*rows, *self._activity(view), *([] if state.open_round else self._case(view))]
+        case = [] if state.open_round else self._case(view)
+        self.rows = [*rows, *self._activity(view), *[[]] * bool(case and rows and self.size.height > 11), *case]
         self.top = anchor if len(self.rows) - anchor > self.size.height else len(self.rows)
         self.entitle([self.heading])
 
