@@ -87,6 +87,14 @@ async def test_a_candidate_is_kept_by_key(sessions, tmp_path):
     assert (target(session), session.state.candidate[1]) == (TWICE, REFUSES)
 
 
+async def test_a_candidate_that_corrected_cases_make_better_is_kept_with_no_call(sessions, tmp_path):
+    make_task(tmp_path, maths_py=SQUARE, cases_yaml=CASES + "- {input: 5, output: 25}\n")
+    await rounds(session := sessions(tmp_path, RIGHT))
+    (tmp_path / "cases.yaml").write_text(CASES)
+    assert "keeps the candidate" in next_action(await check(session)).words
+    assert ((await rounds(session)).status, target(session), session.state.spent.calls) == ("green", RIGHT, 1)
+
+
 async def test_a_new_failing_case_is_asked_for_with_the_spec_the_code_and_the_examples(sessions, tmp_path):
     await rounds(session := sessions(make_task(tmp_path, maths_py=TWICE), RIGHT))
     for part in ("Double a number", TWICE, "double(3) == 6", "double(-1)\n  expected: raises ValueError\n  actual: -2"):

@@ -57,7 +57,7 @@ async def _run(path: Path, options: Namespace) -> int:
         await session.close()
     state = session.state
     spent = sum((each.cost for each in state.rounds[len(before.rounds) :]), Cost())
-    changed = any(each.outcome == "kept" for each in state.rounds[len(before.rounds) :])
+    changed = narrator.wrote
     totals = {"calls": spent.calls, "tokens_in": spent.tokens_in, "tokens_out": spent.tokens_out}
     more = {**totals, "tokens_estimated": spent.estimated, "session": str(session.journal.path), "changed": changed}
     if failure:
@@ -79,6 +79,7 @@ class _Narrator:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._tenths = -1
+        self.wrote = False
 
     def say(self, text: str, tone: str) -> None:
         output.say(text, tone, file=sys.stderr)
@@ -98,6 +99,7 @@ class _Narrator:
             case Stopped(reason, "warning"):  # a bad one ends the command, which then says it
                 self.say(reason, "warning")
             case Judged(better=False) | Written():
-                latest = state.round(state.head)
+                self.wrote |= isinstance(event, Written)
+                latest = next(each for each in state.ancestry() if each.code or isinstance(event, Judged))
                 result, tone = round_result(latest)
                 self.say(f"{round_title(latest)}: {'; '.join([result, *latest.notes])}", tone)

@@ -33,7 +33,16 @@ def keep(state: State, *, force: bool = False) -> Kept:
     attempt = state.candidate[0]
     task = attempt.snapshot.task
     target = task.settings.target
-    return Kept(_merged(state, {target: task.source}, {target: attempt.code}, force), attempt.number, by_key=True)
+    return Kept(_merged(state, {target: task.source}, {target: attempt.code}, force), attempt.number, later=True)
+
+
+def candidate_is_better(state: State) -> bool:
+    """A change to the cases can make it so. One that collides with an edit is never kept unasked."""
+    run = state.runs.get(state.candidate[1]) if state.candidate else None
+    try:
+        return bool(run and state.run and run.passed > state.run.passed and keep(state).files)
+    except Collision:
+        return False
 
 
 def roll_back(state: State, number: int, *, everything: bool = False, force: bool = False) -> RolledBack:

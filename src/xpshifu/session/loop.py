@@ -6,9 +6,11 @@ from typing import Literal
 from msgspec import Struct
 
 from xpshifu.files.problem import Problem, count
+from xpshifu.session import changes
 from xpshifu.session.session import Session
 from xpshifu.state.session_events import Stopped
 from xpshifu.steps.check import check
+from xpshifu.steps.desk import Step
 from xpshifu.steps.solve.guidance import Answered, open_question, question_text
 from xpshifu.steps.solve.round import OutOfTokens, solve_round
 from xpshifu.user.config import Config
@@ -48,6 +50,12 @@ async def _rounds(session: Session, budget: Budget, until: Until, clock: asyncio
     start = session.state.spent
     while session.state.status == "red":
         state = session.state
+        if changes.candidate_is_better(state):
+            await session.perform(_keep(session))
+            await session.perform(check(session))
+            if until == "round":
+                return
+            continue
         if question := open_question(state):
             if until != "green":
                 return
@@ -61,6 +69,10 @@ async def _rounds(session: Session, budget: Budget, until: Until, clock: asyncio
         await session.perform(check(session))
         if until == "round" and session.state.head != state.head:
             return
+
+
+async def _keep(session: Session) -> Step:
+    yield changes.keep(session.state)
 
 
 async def _wait_for_model(session: Session, paused: asyncio.Timeout | None) -> None:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from xpshifu.session.changes import candidate_is_better
 from xpshifu.state.state import State
 from xpshifu.steps.solve.guidance import open_question, question_text
 from xpshifu.steps.solve.tack import choose_tack
@@ -30,6 +31,8 @@ def next_action(state: State) -> NextAction:
         return NextAction("run", "runs the cases on a stub" if state.snapshot.is_stub else "runs the cases")
     if state.status == "green":
         return NextAction("offer", "offers the next step")
+    if candidate_is_better(state):
+        return NextAction("round", "keeps the candidate, which is now the better code")
     if question := open_question(state):
         return NextAction("answer", f"asks which is right: {question_text(state, question)}")
     tack = choose_tack(state)

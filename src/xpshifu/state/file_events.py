@@ -81,17 +81,17 @@ class Edited(Change, frozen=True):
 
 
 class Kept(Change, frozen=True):
-    """A round's attempt becomes the kept code. Unless the Shifu did it by key, it is undone with the round."""
+    """A round's attempt becomes the kept code. Unless that came `later` than the round, it is undone with it."""
 
     round: int
-    by_key: bool = False
+    later: bool = False
 
     def effect(self, state: State) -> State:
         run = state.round(self.round).run
         state = state.with_round(self.round, outcome="kept")
-        if self.by_key:
+        if self.later:
             return self._pushed(state, f"keeping round {self.round}", state.head, self.round).noting(
-                f"kept round {self.round}, by key"
+                f"kept the candidate of round {self.round}"
             )
         if not state.done or not run:
             raise ValueError("no round was judged")

@@ -53,8 +53,14 @@ async def check(desk: Desk, *, again: bool = False) -> Step:
         if not desk.state.task.cases or (desk.state.run and desk.state.last_run is not previous):
             for note in _notes(before, desk.state, time.monotonic() - started):
                 yield note
-            return
-    raise unsettled()
+            break
+    else:
+        raise unsettled()
+    # The candidate's verdicts lapsed with the kept code's, and under today's cases it may be the better one.
+    if desk.state.status == "red" and (candidate := desk.state.candidate) and candidate[1] not in desk.state.runs:
+        async with aclosing(run_code(desk, candidate[1])) as events:
+            async for event in events:
+                yield event
 
 
 def _notes(before: State, state: State, seconds: float) -> list[Noted]:

@@ -117,7 +117,7 @@ class Keymap:
         for action in sorted(ACTIONS.values(), key=lambda action: action.name in given):
             for key in given.get(action.name, action.keys.split()):
                 for mode in ("task", "replay") if action.mode == "both" else (action.mode,):
-                    if (other := self._actions.get((mode, key))) and other.name in given:
+                    if (other := self._actions.pop((mode, key), None)) and other.name in given:
                         raise Problem(
                             f"keys: {key} is given to both {other.name} and {action.name}", str(config_path())
                         )

@@ -34,7 +34,10 @@ async def tasks(app: Shifu) -> None:
     while True:
         nothing_open = bench.session is None and bench.player is None
         items: list[Item[Any]] = [
-            *(Item(partial(open_task, app, path), f"Open {os.path.relpath(path)}") for path in _tasks_near(app)),
+            *(
+                Item(partial(open_task, app, path), f"Open {os.path.relpath(path, place(app).resolve())}")
+                for path in _tasks_near(app)
+            ),
             *(Item(partial(_sample, app, name), f"Try {name}", about) for name, about in samples().items()),
             Item(partial(_new, app), "New task", "a function of your own"),
             Item(partial(_recording, app), "Watch a recording", "of a real session; it needs no model"),
