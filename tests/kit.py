@@ -143,7 +143,7 @@ def fails(status, message, headers=None, **error):
 class Server(ThreadingHTTPServer):
     """Each answer is a list of chunks, a (status, body, headers), or a function from the request to either.
 
-    Among the chunks, "die" drops the connection and "hang" sends nothing more.
+    Among the chunks, "die" drops the connection, "end" closes it without `[DONE]`, and "hang" sends nothing more.
     """
 
     daemon_threads = True
@@ -191,6 +191,8 @@ class _Handler(BaseHTTPRequestHandler):
                 server.hanging.set()
                 self.rfile.read(1)
                 server.hung_up.set()
+            if part == "end":
+                break
             if part in ("die", "hang"):
                 self.close_connection = True
                 return

@@ -20,6 +20,12 @@ def test_edits_to_the_same_place_collide(ours, theirs):
         merge("a\nb\n", ours, theirs)
 
 
+def test_a_line_added_to_a_block_does_not_outlive_the_block():
+    with pytest.raises(Collision):
+        merge("- a: 1\n- b: 2\n", "- a: 1\n", "- a: 1\n- b: 2\n  hidden: true\n")
+    assert merge("- a: 1\n- b: 2\n", "- a: 1\n", "- a: 1\n- b: 2\n- c: 3\n") == "- a: 1\n- c: 3\n"
+
+
 @given(texts, texts, st.integers(0, 12))
 def test_a_line_that_they_added_is_never_dropped(base, ours, at):
     rows = base.splitlines(keepends=True)

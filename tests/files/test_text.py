@@ -19,11 +19,34 @@ SAVED = {
 
 @pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)
 def test_a_file_reads_like_a_clean_one_and_is_written_back_as_it_was(tmp_path, saved):
-    path = tmp_path / "有 空格.py"
+    path = tmp_path / "有 空格.md"
     path.write_bytes(saved(OLD))
     assert text.read(path) == OLD
     text.write(path, NEW, replacing=OLD)
     assert path.read_bytes() == saved(NEW)
+
+
+def test_python_source_is_read_and_written_as_python_will_read_it(tmp_path):
+    (path := tmp_path / "a.py").write_text(declared := "#!/bin/python\n# coding: gbk\n")
+    text.write(path, declared + "x = '中'\n", replacing=declared)
+    assert path.read_bytes() == (declared + "x = '中'\n").encode("gbk")
+    for encoding in ("gbk", "utf-16"):
+        path.write_bytes("x = '中文字符'\n".encode(encoding))
+        with pytest.raises(Problem, match="Python cannot read the file"):
+            text.read(path)
+
+
+def test_an_encoding_that_could_be_either_is_not_guessed(tmp_path):
+    (tmp_path / "a").write_bytes("- input: São Paulo\n".encode("cp1252"))
+    with pytest.raises(Problem, match="cannot tell"):
+        text.read(tmp_path / "a")
+
+
+def test_several_files_are_written_all_or_not_at_all(tmp_path):
+    (tmp_path / "a").write_text("a\n")
+    with pytest.raises(text.Changed):
+        text.write_all([(tmp_path / "a", None, "a\n"), (tmp_path / "b", "new\n", "not there\n")])
+    assert (tmp_path / "a").read_text() == "a\n"
 
 
 def test_mixed_line_ends_stay_mixed(tmp_path):

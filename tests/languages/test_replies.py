@@ -66,6 +66,7 @@ FAILURES = {
     "an ellipsis": (fenced("def double(n):\n    ...\n    return n\n"), "placeholder"),
     "no body": (fenced('def double(n):\n    """Double."""\n    pass\n'), "no body"),
     "a syntax error": (fenced("def double(n):\n    return n +* 2\n"), "not valid Python"),
+    "a parameter added": (fenced("def double(n, by):\n    return n * by\n"), "changes the signature"),
     "a parameter dropped": (fenced("def double():\n    return 4\n"), "drops a parameter"),
 }
 
@@ -128,12 +129,51 @@ def test_a_new_entry_goes_above_the_script_part():
 
 def test_the_model_may_replace_and_drop_its_own_helpers_until_someone_else_uses_them():
     task = task_of()
-    first = "import math\ndef step(n):\n    return math.e\ndef double(n):\n    return step(n)\n"
+    first = "import math\ndef _step(n):\n    return math.e\ndef double(n):\n    return _step(n)\n"
     written = attempt_from(fenced(first), task, language_of(task).with_stub(task))
     mended = code_from(fenced(first.replace("math.e", "n * 2")), written.code, written.wrote)
-    assert mended == "def step(n):\n    return n * 2\n\n\ndef double(n: int) -> int:\n    return step(n)\n"
+    assert mended == "def _step(n):\n    return n * 2\n\n\ndef double(n: int) -> int:\n    return _step(n)\n"
     assert code_from(fenced(TWICE), written.code, written.wrote) == TWICE
-    assert "math.e" in code_from(fenced(TWICE), written.code + "E = step(0)\n", written.wrote)
+    assert "math.e" in code_from(fenced(TWICE), written.code + "E = _step(0)\n", written.wrote)
+    assert "LIMIT" in code_from(
+        fenced(TWICE), written.code.replace("import math", "import math; LIMIT = 5"), written.wrote
+    )
+
+
+def test_a_public_helper_stays_since_another_file_may_import_it():
+    task = task_of()
+    first = "def step(n):\n    return n\ndef double(n):\n    return step(n)\n"
+    written = attempt_from(fenced(first), task, language_of(task).with_stub(task))
+    assert code_from(fenced(TWICE), written.code, written.wrote) == "def step(n):\n    return n\n\n\n" + TWICE
+
+
+def test_the_users_signature_and_comments_outlast_a_reply_that_has_others():
+    mine = "def double(n: int, *, strict=True):  # noqa\n    # Above.\n    '''Doc.'''\n"
+    mine += "    # Why.\n    k = 2  # two\n    return n  # gone\n"
+    task = task_of(settings="target: maths.py\nentry: double", maths_py=mine)
+    spliced = attempt_from(fenced("def double(x, strict=False) -> int:\n    k = 2\n    return x * k\n"), task, mine)
+    assert spliced.code == mine.replace("n  # gone", "n * k")
+    assert "drops 1 comment" in spliced.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("reply", "target"),
+    [
+        ("def double(n):\n    # Double it and leave the rest unchanged\n    return 2 * n\n", None),
+        ("from datetime import datetime\ndef double(n):\n    return datetime(2, 1, 1).year * n\n", "import datetime\n"),
+        (
+            "from __future__ import annotations\nclass A:\n    b: A\ndef double(n):\n    return A() and 2 * n\n",
+            "import os\n",
+        ),
+        ("T = {}\ndef fill():\n    T[0] = 2\nfill()\ndef double(n):\n    return T[0] * n\n", None),
+        ("def double(n):\n    return sum([n, n])\nsum = double(2)\n", None),
+        ("def double(n, times=2):\n    return n * times\n", None),
+    ],
+)
+def test_a_right_reply_is_still_right_in_the_file(reply, target):
+    names = {}
+    exec(code_from(fenced(reply), target), names)
+    assert names["double"](3) == 6
 
 
 PIECES = [

@@ -47,6 +47,16 @@ async def test_without_usage_the_tokens_are_marked_as_estimates(session, server)
     assert str(spent).startswith("~")
 
 
+async def test_empty_events_parts_of_content_and_a_bare_done_are_all_read(session, server):
+    server.answers = [["", "null", chunk([{"type": "text", "text": f"{fenced(RIGHT)}\nThat\u2028is all."}])]]
+    assert ((await to_green(session)).status, len(server.requests)) == ("green", 1)
+
+
+async def test_retries_come_out_of_the_token_budget(session, server):
+    server.answers = [[*(chunk(f"w{n} ") for n in range(900)), "die"]]
+    assert (await to_green(session, tokens=1200)).spent.tokens < 1300
+
+
 async def test_a_server_that_does_not_stream_is_read_too(session, server):
     server.answers = [(200, {"choices": [{"message": {"content": fenced(RIGHT)}, "finish_reason": "stop"}]}, {})]
     assert (await to_green(session)).status == "green"
@@ -116,7 +126,7 @@ TROUBLES = {
     "429": (fails(429, "slow down", {"Retry-After": "0"}), "limits the rate"),
     "503": (fails(503, "busy"), "the server failed"),
     "a stream that dies": ([chunk(fenced(TWICE)[:30]), "die"], "broke off"),
-    "a stream that just ends": ([chunk(TWICE)], "broke off"),
+    "a stream that just ends": ([chunk(TWICE), "end"], "broke off"),
     "an error in the stream": ([chunk("```"), {"error": {"message": "overloaded"}}], "overloaded"),
     "a stall": ([chunk("```"), "hang"], "sent nothing for"),
 }

@@ -149,6 +149,28 @@ async def test_a_helper_edited_while_the_worker_is_warm_is_used_and_noticed(run)
     assert (await run(code))[0].actual == "3"
 
 
+async def test_a_project_module_comes_before_one_that_the_worker_has_loaded(run):
+    code = "import statistics\ndef f(n): return statistics.mean([n, 3])"
+    for _ in range(2):
+        assert (await run(code))[0].passed
+    (run.path / "statistics.py").write_text("def mean(items): return 0")
+    assert run.runner.take_changed()
+    assert (await run(code))[0].actual == "0"
+
+
+async def test_a_file_that_was_only_looked_for_is_noticed(run):
+    code = "import pathlib\ndef f(n): return 2 * pathlib.Path(__file__).with_name('data').joinpath('on.txt').exists()"
+    assert (await run(code, **{"data/on_txt": ""}))[0].passed
+    (run.path / "data/on.txt").unlink()
+    assert run.runner.take_changed()
+
+
+async def test_a_visible_case_cannot_see_a_hidden_ones_input(run):
+    code = "import sys\ndef f(n): return str(sys._getframe(1).f_locals['self']._request['calls'])"
+    seen = (await run(code, "- {input: 1234, output: 0}\n- {input: 987654, output: 0, hidden: true}"))[0].actual
+    assert ("1234" in seen, "987654" in seen) == (True, False)
+
+
 async def test_the_attempt_lies_over_a_module_in_a_package_and_no_file_changes(run):
     files = {
         "src/shop/__init___py": "from .price import f",

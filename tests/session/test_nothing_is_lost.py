@@ -129,12 +129,30 @@ async def test_going_back_can_restore_the_spec_cases_and_prompts_too(sessions, f
     assert session.folder.read()[0] == now
 
 
+async def test_going_back_refuses_where_the_task_named_other_files(sessions, folder):
+    await rounds(session := sessions(folder, SQUARE))
+    make_task(folder, more_yaml=CASES, xpshifu_yaml="target: maths.py\nentry: double\ncases: more.yaml\n")
+    with pytest.raises(Problem, match="named other files"):
+        back_to(session, 0, everything=True)
+    assert (folder / "more.yaml").read_text() == CASES
+
+
+async def test_a_candidate_that_an_edit_has_made_nonsense_of_collides(sessions, tmp_path):
+    mine = "def double(n: int) -> int:\n    if n > 5:\n        n = 5\n    n += 0\n    return n\n"
+    session = sessions(make_task(tmp_path, maths_py=mine), mine.replace("    n += 0", "    else:\n        n += 1"))
+    await rounds(session)
+    (tmp_path / "maths.py").write_text(mine.replace("if n > 5:\n        n = 5", "n = min(n, 5)"))
+    assert (await check(session)).status == "red"
+    with pytest.raises(Collision):
+        session.change(changes.keep)
+
+
 async def test_files_are_written_back_as_they_were_saved(sessions, tmp_path):
     folder = make_task(tmp_path / "我的 任务")
-    (folder / "maths.py").write_bytes(("# 加倍，不接受负数\n" + SQUARE).replace("\n", "\r\n").encode("gbk"))
+    (folder / "maths.py").write_bytes(("# coding: gbk\n# 加倍\n" + SQUARE).replace("\n", "\r\n").encode("gbk"))
     (folder / "cases.yaml").write_bytes(CASES.rstrip().encode("utf-16"))
     assert (await to_green(sessions(folder, RIGHT))).status == "green"
-    assert (folder / "maths.py").read_bytes() == ("# 加倍，不接受负数\n" + RIGHT).replace("\n", "\r\n").encode("gbk")
+    assert (folder / "maths.py").read_bytes() == ("# coding: gbk\n# 加倍\n" + RIGHT).replace("\n", "\r\n").encode("gbk")
 
 
 async def test_a_second_instance_is_refused_and_the_first_goes_on(sessions, folder):

@@ -1,5 +1,6 @@
 """Line differences between texts, and the three-way merge that keeps both sides' edits."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from xpshifu.files.text import lines
@@ -45,11 +46,21 @@ def merge(base: str | None, ours: str | None, theirs: str | None) -> str | None:
     merged: list[str] = []
     done = 0
     last_insertion = None
+    replaced: list[str] = []
     for hunk in sorted({*hunks(old, lines(ours or "")), *hunks(old, lines(theirs))}):
         inserts = hunk.start == hunk.end
         if hunk.start < done or (inserts and hunk.start == last_insertion):
             raise Collision
+        if inserts and hunk.start == done and _continues(hunk.added, replaced):
+            raise Collision
+        replaced = old[hunk.start : hunk.end]
         merged += [*old[done : hunk.start], *hunk.added]
         done = hunk.end
         last_insertion = hunk.start if inserts else None
     return "".join(merged + old[done:])
+
+
+def _continues(added: Sequence[str], block: Sequence[str]) -> bool:
+    """Whether lines added after a block are indented as part of it, and so cannot outlive it."""
+    depths = [[len(line) - len(line.lstrip()) for line in each if line.strip()] for each in (added, block)]
+    return all(depths) and depths[0][0] > min(depths[1])

@@ -1,10 +1,13 @@
 """The one place where a file becomes text and text becomes a file."""
 
+import ast
 import glob
 import os
 import re
 import stat
 import sys
+import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -71,6 +74,18 @@ def write(path: Path, text: str | None, *, replacing: str | None, mode: int = 0o
                 staged.unlink()
 
 
+def write_all(writes: Sequence[tuple[Path, str | None, str | None]]) -> None:
+    """Each is a path, its new text and its old one. If one fails, those before it are put back."""
+    for done, (path, text, replacing) in enumerate(writes):
+        try:
+            write(path, text, replacing=replacing)
+        except Problem:
+            for written, new, old in writes[:done]:
+                with suppress(Problem):
+                    write(written, old, replacing=new)
+            raise
+
+
 def sweep(path: Path) -> None:
     """Remove what a write of this file left beside it when its process was killed."""
     for staged in path.parent.glob(f".{glob.escape(path.name)}.*.xpshifu"):
@@ -105,12 +120,15 @@ def _read_bytes(path: Path) -> bytes | None:
 
 
 def _decode(data: bytes, path: Path) -> TextFile:
-    encoding = _encoding(data)
+    encoding = _python_encoding(data, path) if path.suffix == ".py" else _encoding(data)
     if encoding is None:
         raise Problem("cannot tell the file's encoding. Save it as UTF-8", str(path))
     if encoding in ("utf_16", "utf_32"):  # named by its byte order, so that it is written back in the same
         encoding += "_le" if data.startswith(b"\xff") else "_be"
-    text = data.decode(encoding)
+    try:
+        text = data.decode(encoding)
+    except (ValueError, LookupError) as error:
+        raise Problem(f"the file is not in {encoding}, as it says it is. Save it as UTF-8", str(path)) from error
     bom = _BOM if text.startswith(_BOM) else ""
     text = text.removeprefix(bom)
     # A file with mixed line ends is left as it is, so that writing it back changes none of them.
@@ -127,8 +145,26 @@ def _encoding(data: bytes) -> str | None:
             return "utf-8"  # nearly every file, so the detector's import stays out of the launch
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data, cp_isolation=_OTHER_ENCODINGS, preemptive_behaviour=False).best()
-    return best.encoding if best else None
+    found = list(from_bytes(data, cp_isolation=_OTHER_ENCODINGS, preemptive_behaviour=False))
+    best = [each.encoding for each in found if each.chaos == found[0].chaos]
+    if {"gb18030", "cp1252"} <= set(best):
+        # Everyday Chinese keeps to GB2312, which Western text all but never fits.
+        return "gb18030" if "\ufffd" not in data.decode("gb2312", "replace") else None
+    return best[0] if best else None
+
+
+def _python_encoding(data: bytes, path: Path) -> str | None:
+    """What we run must be what Python will read from the file."""
+    if declared := re.match(rb"(?:[ \t]*(?:#.*)?\r?\n)??[ \t]*#.*?coding[:=][ \t]*([-\w.]+)", data):
+        return declared[1].decode()
+    if (encoding := _encoding(data)) != "utf-8":
+        try:  # some versions of Python let other bytes pass in comments
+            with warnings.catch_warnings(action="ignore"):
+                ast.parse(data)
+        except (SyntaxError, ValueError) as error:
+            way_out = "Save it as UTF-8, or name its encoding in a first line such as `# coding: gbk`"
+            raise Problem(f"Python cannot read the file in its encoding. {way_out}", str(path)) from error
+    return encoding
 
 
 def _encode(old: TextFile | None, text: str, path: Path) -> bytes:
@@ -136,7 +172,9 @@ def _encode(old: TextFile | None, text: str, path: Path) -> bytes:
         return (old or TextFile("")).encode(text)
     except UnicodeEncodeError as error:
         letter = error.object[error.start]
-        raise Problem(f"the file's encoding cannot hold {letter!r}. Save it as UTF-8", str(path)) from error
+        raise Problem(
+            f"the file's encoding, {error.encoding}, cannot hold {letter!r}. Change it to UTF-8", str(path)
+        ) from error
 
 
 def _stage(staged: Path, data: bytes, mode: int) -> None:

@@ -6,6 +6,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from xpshifu.task.task import Task
+from xpshifu.task.values import Value
 
 
 class Unusable(Exception):
@@ -28,6 +29,13 @@ class Spliced(Struct, frozen=True):
     notes: tuple[str, ...] = ()
     # Whether it uses a name that nothing defines.
     incomplete: bool = False
+
+
+class Literals(Struct, frozen=True):
+    """The constant data in some code: each value, and the collections of them that could serve as tables."""
+
+    values: list[Value]
+    tables: list[list[Value]]
 
 
 class Language(Protocol):
@@ -62,6 +70,8 @@ class Language(Protocol):
 
     def shape(self, code: str, entry: str) -> tuple[str, ...]:
         """The entry's structure without its comments, layout and local names."""
+
+    def literals(self, code: str, entry: str) -> Literals: ...
 
     def parses(self, code: str) -> bool: ...
 

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from xpshifu.files.problem import Problem
+from xpshifu.files.safe import encodable
 from xpshifu.models.model import Model
 from xpshifu.user.config import Config
 from xpshifu.user.keys import OPENAI_URL, key_for
@@ -33,7 +34,7 @@ def choose(config: Config, name: str | None = None, base_url: str | None = None)
         (os.environ.get("MODEL_NAME"), os.environ.get("OPENAI_BASE_URL")),
         (config.model, config.base_url),
     ]
-    given = [((name or "").strip(), (url or "").strip()) for name, url in sources if name or url]
+    given = [(encodable(name or "").strip(), (url or "").strip()) for name, url in sources if name or url]
     if not given or _is_local(given[0][0]):
         return Choice(given[0][0] if given else LOCAL)
     name = next((name for name, _ in given if name and not _is_local(name)), None)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import contextmanager
+from contextlib import aclosing, contextmanager
 from typing import Any
 
 import httpx2
@@ -41,8 +41,12 @@ class Refusal(Exception):
         return TooLong() if self.too_long else ModelProblem(f"the endpoint refused the request: {self}")
 
 
+class _Part(BaseModel):
+    text: str = ""
+
+
 class _Words(BaseModel):
-    content: str | None = None
+    content: str | list[_Part] | None = None
     refusal: str | None = None
     reasoning: Any = None
     reasoning_content: Any = None
@@ -63,6 +67,7 @@ class _Usage(BaseModel):
 class _Chunk(BaseModel):
     choices: list[_Choice] | None = None
     usage: _Usage | None = None
+    error: Any = None
 
 
 class _Listed(BaseModel):
@@ -93,19 +98,24 @@ class Connection:
     async def stream(self, body: dict[str, Any]) -> AsyncGenerator[Tokens | Finish]:
         reason, usage, text = None, _Usage(), ""
         with self._explained(body["model"]):
-            stream = await self._client.post(
-                "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
-            )
-            async with stream:
-                async for data in _whole(stream) if _is_whole(stream.response) else stream:
-                    chunk = _Chunk.model_validate(data)
+            response = await self._client.post("/chat/completions", body=body, cast_to=httpx2.Response, stream=True)
+            async with aclosing(response), aclosing(_payloads(response)) as payloads:
+                async for data in payloads:
+                    if data == "[DONE]":
+                        reason = reason or "stop"
+                        break
+                    chunk = _Chunk.model_validate(json.loads(data) or {})
+                    if chunk.error:
+                        raise self._from_stream(chunk.error)
                     usage = chunk.usage or usage
                     for choice in (chunk.choices or [])[:1]:
                         reason = choice.finish_reason or reason
                         words = choice.delta or choice.message or _Words()
+                        content = words.content
+                        said = "".join(part.text for part in content) if isinstance(content, list) else content
                         thought = words.reasoning_content or words.reasoning
                         tokens = Tokens(
-                            encodable(words.content or words.refusal or ""),
+                            encodable(said or words.refusal or ""),
                             encodable(thought) if isinstance(thought, str) else "",
                         )
                         text = text[-20:] + tokens.text
@@ -145,14 +155,13 @@ class Connection:
                 way_out = "Start the server, check the address, or use --model local"
                 raise Trouble(f"cannot connect to {self._url}", way_out) from None
             raise Trouble("the reply broke off", "Check the network and the server's log") from None
-        except openai.APIError as error:  # sent inside the stream
-            said = self._scrubbed(error.message)
-            raise (
-                Refusal(said) if _TOO_LONG.search(said) else Trouble(f"the server failed: {said}", "Try later")
-            ) from None
-        except (ValidationError, ValueError, httpx2.InvalidURL):
+        except (ValidationError, ValueError, RecursionError, httpx2.InvalidURL):
             message = f"{self._url} does not answer as OpenAI's API does. Check the address; most end in /v1"
             raise ModelProblem(message) from None
+
+    def _from_stream(self, error: object) -> Exception:
+        said = self._scrubbed(error.get("message", error) if isinstance(error, dict) else error)
+        return Refusal(said) if _TOO_LONG.search(said) else Trouble(f"the server failed: {said}", "Try later")
 
     def _from_status(self, error: openai.APIStatusError, model: str) -> Exception:
         status, body = error.status_code, error.body
@@ -187,9 +196,14 @@ def _counted(tokens: int | None) -> int | None:
     return tokens if tokens and 0 < tokens < 10**9 else None
 
 
-def _is_whole(response: httpx2.Response) -> bool:
-    return response.headers.get("content-type", "").startswith(("application/json", "text/html"))
-
-
-async def _whole(stream: openai.AsyncStream[object]) -> AsyncGenerator[object]:
-    yield json.loads(await stream.response.aread())
+async def _payloads(response: httpx2.Response) -> AsyncGenerator[str]:
+    """The SDK's own reader hides whether the stream was closed with `[DONE]`, and fails on an empty event."""
+    if response.headers.get("content-type", "").startswith(("application/json", "text/html")):
+        yield (await response.aread()).decode()
+        return
+    rest = b""
+    async for received in response.aiter_bytes():
+        *lines, rest = (rest + received).split(b"\n")  # at newlines only, since a reply may hold U+2028
+        for line in lines:
+            if line.startswith(b"data:") and (data := line[5:].strip()):
+                yield data.decode()

@@ -21,7 +21,6 @@ from xpshifu.task.case import Case
 
 _START_SECONDS = 60
 _GRACE_SECONDS = 1  # for a case that cannot hear its own alarm
-_IMPORT_TIMEOUTS = 5  # a first import of a large package takes longer than a case may
 
 
 class Lane:
@@ -77,7 +76,7 @@ class Lane:
             raise unavailable(cause)
 
     async def _import(self, channel: Channel, worker: Worker) -> Outcome | None:
-        channel.allow(self._request["timeout"] * _IMPORT_TIMEOUTS + _GRACE_SECONDS)
+        channel.allow(self._request["import_timeout"] + _GRACE_SECONDS)
         try:
             message = await channel.receive()
         except Broken as broken:

@@ -1,7 +1,8 @@
 """Runs a task's cases on any text of its target, away from the user's files."""
 
 import os
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from contextlib import aclosing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,13 +12,17 @@ from xpshifu.runners.sandbox.reach import Reach
 from xpshifu.runners.worker.stamps import stamp
 
 if TYPE_CHECKING:
-    from xpshifu.runners.verdict import Verdict
+    from xpshifu.runners.answer import Answer
+    from xpshifu.runners.verdict import Outcome, Verdict
     from xpshifu.task.case import Case
     from xpshifu.task.folder import TaskFolder
     from xpshifu.task.task import Task
 
 _MAX_LANES = 4
 _CASES_A_LANE = 4
+_IMPORT_TIMEOUTS = 5  # a first import of a large package takes longer than a case may
+_SHARE_OF_TIMEOUT = 0.1
+_MAX_SLOW = 8
 
 
 class Runner:
@@ -55,40 +60,75 @@ class Runner:
         self, folder: "TaskFolder", task: "Task", code: str
     ) -> AsyncGenerator[list[tuple["Case", "Verdict"]]]:
         """The verdicts, in batches as soon as they are known. A case that is there twice runs once."""
+        from xpshifu.languages import language_of
+        from xpshifu.runners.verdict import judge
+
+        timeout, is_stub = task.settings.timeout, language_of(task).is_stub(code, task.settings.name)
+        async with aclosing(self._outcomes(folder, task, code, task.cases, timeout)) as batches:
+            async for batch in batches:
+                yield [(case, judge(case, outcome, timeout, is_stub=is_stub)) for case, outcome in batch]
+
+    async def observe(
+        self, folder: "TaskFolder", task: "Task", code: str, calls: Sequence["Case"], *, trace: bool = False
+    ) -> list["Answer"]:
+        """What the code does for each call. Made-up inputs may never finish, so the time for each is short."""
+        from xpshifu.runners.answer import Answer
+
+        timeout = task.settings.timeout * (4 if trace else _SHARE_OF_TIMEOUT)
+        answers: dict[str, Answer] = {}
+        slow = 0
+        async with aclosing(self._outcomes(folder, task, code, calls, timeout, trace=trace)) as batches:
+            async for batch in batches:
+                answers |= {case.key: Answer.of(outcome) for case, outcome in batch}
+                if (slow := slow + sum(outcome.timed_out for _, outcome in batch)) >= _MAX_SLOW:
+                    break
+        return [answers.get(case.key, Answer(trouble="was not tried")) for case in calls]
+
+    async def _outcomes(
+        self,
+        folder: "TaskFolder",
+        task: "Task",
+        code: str,
+        cases: Sequence["Case"],
+        timeout: float,
+        *,
+        trace: bool = False,
+    ) -> AsyncGenerator[list[tuple["Case", "Outcome"]]]:
         # Imported here, so that the worker can be starting meanwhile.
         import asyncio
 
-        from xpshifu.languages import language_of
         from xpshifu.runners.lane import Lane
-        from xpshifu.runners.verdict import Outcome, judge
 
         settings = task.settings
         target = str(folder.locate(settings.target))
-        paths = [str(folder.locate(path).parent) for path in settings.context]
         request = {
             "root": str(self.root),
             "target": target,
-            "paths": paths,
+            "paths": [str(folder.locate(path).parent) for path in settings.context],
             "code": code,
             "entry": settings.name,
-            "timeout": settings.timeout,
+            "timeout": timeout,
+            "import_timeout": _IMPORT_TIMEOUTS * settings.timeout,
+            "trace": trace,
         }
-        is_stub = language_of(task).is_stub(code, settings.name)
-        known: list[tuple[Case, Verdict]] = []
+        known: list[tuple[Case, Outcome]] = []
         news = asyncio.Event()
 
-        def report(case: "Case", outcome: Outcome) -> None:
-            known.append((case, judge(case, outcome, settings.timeout, is_stub=is_stub)))
+        def report(case: "Case", outcome: "Outcome") -> None:
+            known.append((case, outcome))
             news.set()
 
         def note(read: Mapping[str, str]) -> None:
             for path, was in read.items():
                 self._read.setdefault((path, target), was)
 
-        cases = list({case.key: case for case in task.cases}.values())
-        count = min(os.cpu_count() or 1, _MAX_LANES, -(-len(cases) // _CASES_A_LANE))
+        cases = list({case.key: case for case in cases}.values())
         worker = self.warm_up()
-        lanes = [Lane(cases[start::count], request, report, note) for start in range(count)]
+        lanes = []
+        # Hidden cases run apart, so that nothing a visible one returns can tell of them.
+        for group in ([case for case in cases if case.hidden is hidden] for hidden in (False, True)):
+            count = min(os.cpu_count() or 1, _MAX_LANES, -(-len(group) // _CASES_A_LANE))
+            lanes += [Lane(group[start::count], request, report, note) for start in range(count)]
         running = {asyncio.create_task(lane.run(lambda: worker if worker.alive else self.warm_up())) for lane in lanes}
         for each in running:
             each.add_done_callback(lambda _: news.set())

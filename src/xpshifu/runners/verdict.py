@@ -58,6 +58,7 @@ class Outcome(Struct, frozen=True):
     died: str = ""
     traceback: str = ""
     printed: str = ""
+    lines: list[int] = []
 
 
 _ORIGINS = {
@@ -90,14 +91,23 @@ def judge(case: Case, outcome: Outcome, timeout: float, *, is_stub: bool = False
         named = any(each == wanted.type or each.endswith("." + wanted.type) for each in raised.types)
         return verdict("pass" if named and wanted.contains in raised.message else "fail", actual)
     try:
-        (value,) = (wire.decode(each, Opaque, frozen=True) for each in outcome.returned)
-    except (ValueError, TypeError, LookupError, RecursionError):
+        value = returned_value(outcome)
+    except ValueError:
         return verdict("error", "no readable result")
     if case.raises:
         return verdict("fail", show(value, SHOWN))
     found = list(islice(differences(case.output, value, case.tolerance, unordered=case.unordered), MAX_DIFFERENCES))
     inner = tuple(Mismatch(each.path, _part(each.expected), _part(each.actual)) for each in found if each.path)
     return verdict("fail" if found else "pass", show(value, SHOWN), mismatches=inner)
+
+
+def returned_value(outcome: Outcome) -> Value:
+    """Raises `ValueError` if there is none that can be read."""
+    try:
+        (value,) = (wire.decode(each, Opaque, frozen=True) for each in outcome.returned)
+    except (TypeError, LookupError, RecursionError) as error:
+        raise ValueError from error
+    return value
 
 
 def _part(value: Value) -> str:

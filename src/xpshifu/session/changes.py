@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from xpshifu.files.merge import Collision, merge
 from xpshifu.files.problem import Problem
 from xpshifu.files.text import ended
+from xpshifu.languages import language_of
 from xpshifu.state.file_events import Edited, Kept, RolledBack, Texts, Undone, as_texts
 from xpshifu.state.records import Round, Snapshot
 from xpshifu.state.state import State
+from xpshifu.task.settings import SETTINGS
 
 Changes = Mapping[str, str | None]
 
@@ -46,32 +48,36 @@ def candidate_is_better(state: State) -> bool:
 
 
 def roll_back(state: State, number: int, *, everything: bool = False, force: bool = False) -> RolledBack:
-    """Make a round the head again, with the code that was kept then. With `everything`, its other files too."""
-    state.task.require_sound()
-    target = state.task.settings.target
-    then = files_after(state, number)
+    """Make a round the head again, with the code kept then; with `everything`, its spec, cases and prompts too."""
+    now, then = state.task, files_after(state, number).task
+    now.require_sound()
+    target = now.settings.target
     if number and state.round(number).outcome == "stopped":
         number = state.round(number).parent
-    # Taking back and putting in the rounds one by one leaves the edits that others made between them.
     leaving, arriving = list(state.ancestry()), list(state.ancestry(number))
     shared = set(leaving) & set(arriving)
-    source = state.task.source
+    leaving, arriving = _kept(leaving, shared), _kept(arriving, shared)
+    targets = {then.settings.target, *(each.snapshot.task.settings.target for each in (*leaving, *arriving))}
+    if targets != {target} or (everything and then.settings.cases != now.settings.cases):
+        raise Problem("xpshifu.yaml named other files then. To get them, replay the session and continue from there")
+    # Taking back and putting in the rounds one by one leaves the edits that others made between them.
+    source = now.source
     try:
-        for each in _kept(leaving, shared):
+        for each in leaving:
             source = merge(each.code, each.snapshot.task.source, source)
-        for each in reversed(_kept(arriving, shared)):
+        for each in reversed(arriving):
             source = merge(each.snapshot.task.source, each.code, source)
+        if source and not language_of(now).parses(source):
+            raise Collision
     except Collision:
         if not force:
             raise Collision(target) from None
-        source = then.files.get(target)
+        source = then.source
     wanted = {target: source}
     if everything:
-        context = {*state.task.settings.context, *then.task.settings.context, target}
-        wanted |= {path: then.files.get(path) for path in (*state.task.files, *then.files) if path not in context}
-    return RolledBack(
-        as_texts({path: text for path, text in wanted.items() if text != state.task.files.get(path)}), number
-    )
+        others = {SETTINGS, target, *now.settings.context, *then.settings.context}
+        wanted |= {path: then.files.get(path) for path in (*now.files, *then.files) if path not in others}
+    return RolledBack(as_texts({path: text for path, text in wanted.items() if text != now.files.get(path)}), number)
 
 
 def files_after(state: State, number: int) -> Snapshot:
@@ -94,6 +100,8 @@ def _merged(state: State, before: Changes, after: Changes, force: bool) -> Texts
         now = state.snapshot.files.get(path)
         try:
             merged[path] = merge(before.get(path), text, now)
+            if merged[path] not in (text, now) and _spoils(state, path, merged[path]):
+                raise Collision
         except Collision:
             if not force:
                 raise Collision(path) from None
@@ -101,3 +109,8 @@ def _merged(state: State, before: Changes, after: Changes, force: bool) -> Texts
         if merged[path] == now:
             del merged[path]
     return as_texts(merged)
+
+
+def _spoils(state: State, path: str, text: str | None) -> bool:
+    """Two edits to different lines can still make nonsense together."""
+    return not state.task.faults and bool(Snapshot(state.snapshot.with_changes({path: text})).task.faults)

@@ -78,8 +78,8 @@ class Session:
             self.journal.append(event, durable=isinstance(event, Change))
         self._show(event, after)
         if isinstance(event, Change):
-            for path, content in event.files.items():
-                text.write(self.folder.locate(path), content, replacing=before.snapshot.files.get(path))
+            known = before.snapshot.files
+            text.write_all([(self.folder.locate(path), new, known.get(path)) for path, new in event.files.items()])
             self._admit(Written())
             self.refresh()
 

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from xpshifu.files.merge import Collision, merge
+from xpshifu.languages import language_of
 from xpshifu.runners.verdict import Verdict
 from xpshifu.state.records import Cost, Live, Note, Round, Run, Snapshot, Stack, Tone, Undoable
 from xpshifu.task.case import Case
@@ -115,7 +116,8 @@ class State(Struct, frozen=True, eq=False, dict=True):
         if latest and latest.outcome == "candidate" and not self.task.faults:
             with suppress(Collision):
                 code = merge(latest.snapshot.task.source, latest.code, self.task.source)
-                return (latest, code) if code and code != self.code else None
+                if code == latest.code or language_of(self.task).parses(code or ""):
+                    return (latest, code) if code and code != self.code else None
             return latest, latest.code or ""
         return None
 

@@ -39,6 +39,10 @@ class Listener:
                 match part:
                     case Retry(cause):
                         self._abandoned += self._estimated_out()
+                        if self._abandoned >= self._request.max_tokens:
+                            self._text, self._reasoning, self._chunks = "", "", 0
+                            self.cut_off = f"{cause.partition(';')[0]}, and no tokens are left for a retry"
+                            return
                         self._text, self._reasoning, self._chunks, self._timings, looked = "", "", 0, [], 0
                         yield Streamed(restart=True)
                         yield Noted(cause, "warning")
@@ -55,7 +59,7 @@ class Listener:
 
     def replied(self) -> Replied:
         finish = self.finish or Finish("")
-        answered = bool(self.finish or self._chunks)
+        answered = bool(self.finish or self._chunks or self._abandoned)
         tokens_in = finish.tokens_in or answered * estimate_tokens(self._request.system + self._request.prompt)
         tokens_out = (finish.tokens_out or self._estimated_out()) + self._abandoned
         dollars = finish.dollars
@@ -76,7 +80,8 @@ class Listener:
     def _should_stop(self) -> bool:
         if _loops(self._text) or _loops(self._reasoning):
             self.cut_off = "the reply was stopped, since it repeated itself without end"
-        elif max(self._chunks, self._size() // 8) > self._request.max_tokens:  # the server ignores our limit
+        elif self._abandoned + max(self._chunks, self._size() // 8) > self._request.max_tokens:
+            # A retry would start the server's count again, and some servers keep none.
             self.cut_off = _CUT_OFF["length"]
         return bool(self.cut_off) or self._is_enough(split_reasoning(self._text)[1])
 

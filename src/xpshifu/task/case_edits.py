@@ -36,7 +36,11 @@ def change_case(task: Task, index: int, typed: str) -> Changes:
     cases = typed_cases(typed, task)
     if len(cases) == 1 and not _is_yaml(typed):  # one line cannot say these, so they stay
         old = task.cases[index]
-        cases = (msgspec.structs.replace(cases[0], name=cases[0].name or old.name, why=old.why, hidden=old.hidden),)
+        new = msgspec.structs.replace(cases[0], name=cases[0].name or old.name, why=old.why, hidden=old.hidden)
+        if bool(new.raises) == bool(old.raises):
+            unordered = old.unordered and isinstance(new.output, list)
+            new = msgspec.structs.replace(new, kind=old.kind, tolerance=old.tolerance, unordered=unordered)
+        cases = (new,)
     return _splice(task, index, index + 1, typed, cases)
 
 

@@ -78,14 +78,16 @@ def _close(expected: Value, actual: Value, tolerance: float | None) -> bool:
 def _members(
     expected: Iterable[Value], actual: Iterable[Value], tolerance: float | None, path: str
 ) -> Iterator[Difference]:
-    # Sorted alike, each match is at the front of the queue, so equal collections cost n log n.
+    # Sorted alike, each match lies at or soon after the last, so only a miss costs a whole turn of the queue.
     left = deque(sorted(actual, key=_rank))
     for wanted in sorted(expected, key=_rank):
-        found = next((i for i, got in enumerate(left) if not any(differences(wanted, got, tolerance))), None)
-        if found is None:
-            yield Difference(f"{path}[any]", wanted, NOTHING)
+        for _ in range(len(left)):
+            got = left.popleft()
+            if not any(differences(wanted, got, tolerance)):
+                break
+            left.append(got)
         else:
-            del left[found]
+            yield Difference(f"{path}[any]", wanted, NOTHING)
     for got in left:
         yield Difference(f"{path}[any]", NOTHING, got)
 

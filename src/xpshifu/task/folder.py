@@ -7,6 +7,7 @@ from pathlib import Path
 
 from xpshifu.files import text
 from xpshifu.files.problem import Problem, os_problems
+from xpshifu.files.safe import encodable
 from xpshifu.task.case_pairs import INPUT, OUTPUT
 from xpshifu.task.project import git_ignored, inside, project_root
 from xpshifu.task.settings import SETTINGS, Settings, line_of, parse_settings
@@ -33,7 +34,8 @@ class TaskFolder:
             try:
                 path = self.locate(relative)
                 if key == "context":
-                    self._check_context(relative, path, files)
+                    with os_problems("read the context", relative):
+                        self._check_context(relative, path, files)
                 if (found := text.read(path)) is not None:
                     files[relative] = found
             except Problem as problem:
@@ -51,7 +53,12 @@ class TaskFolder:
         """Each path with the setting that names it. The settings are read by the time they are needed."""
         yield "", SETTINGS
         yield "", SPEC
-        yield from (("", path) for path in self._listed(PROMPTS, (".md",)))
+        try:
+            prompts = self._listed(PROMPTS, (".md",))
+        except OSError as error:
+            faults.append(Fault(f"cannot list the folder: {error.strerror}", PROMPTS))
+        else:
+            yield from (("", path) for path in prompts)
         try:
             settings = parse_settings(files.get(SETTINGS, ""))
         except Problem:
@@ -60,7 +67,9 @@ class TaskFolder:
         yield from (("context", path) for path in settings.context)
         watched.append(settings.cases)
         try:
-            yield from (("cases", path) for path in self._case_paths(settings))
+            with os_problems("read the cases", settings.cases):
+                paths = self._case_paths(settings)
+            yield from (("cases", path) for path in paths)
         except Problem as problem:
             faults.append(Fault(problem.message, SETTINGS, line_of(files[SETTINGS], "cases")))
 
@@ -69,14 +78,13 @@ class TaskFolder:
         if settings.cases_in_pairs and path.is_file():
             raise Problem(f"{settings.cases} must be a folder of JSON pairs, or a file whose name ends in .yaml")
         if settings.cases_in_pairs:
-            with os_problems("list the cases", path):
-                return self._listed(settings.cases, (INPUT, OUTPUT))
+            return self._listed(settings.cases, (INPUT, OUTPUT))
         if not path.exists() and (other := path.with_suffix(".yml")).exists():
             raise Problem(f"found {other.name} but no {path.name}. Rename it, or add `cases: {other.name}`")
         return [settings.cases]
 
     def _listed(self, folder: str, endings: tuple[str, ...]) -> list[str]:
-        names = os.listdir(self.path / folder) if (self.path / folder).is_dir() else []
+        names = map(encodable, os.listdir(self.path / folder)) if os.path.isdir(self.path / folder) else []
         wanted = (name for name in sorted(names) if name.endswith(endings) and not name.startswith("."))
         return [posixpath.normpath(f"{folder}/{name}") for name in wanted]
 

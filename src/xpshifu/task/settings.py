@@ -21,6 +21,7 @@ class Settings(Struct, frozen=True):
     cases: str = "cases.yaml"
     check: str | None = None
     timeout: Annotated[float, Meta(gt=0, le=600)] = 2
+    allow_lookup: bool = False
     version: Annotated[int, Meta(ge=1)] = VERSION
 
     @property

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Collection, Sequence
 
 from xpshifu.files.problem import Problem
-from xpshifu.languages.language import Block, Spliced
+from xpshifu.languages.language import Block, Literals, Spliced, Unusable
 from xpshifu.languages.python import signature
 from xpshifu.languages.python.module import Function, has_no_body, module_of, parse, without_docstring
 from xpshifu.task.task import Task
@@ -72,6 +72,11 @@ class Python:
         module = module_of(code)
         return tuple(word for piece in module.closure({entry}) if not piece.is_import for word in _shape(piece.node))
 
+    def literals(self, code: str, entry: str) -> Literals:
+        from xpshifu.languages.python.literals import literals
+
+        return literals(code, entry)
+
     def parses(self, code: str) -> bool:
         try:
             parse(textwrap.dedent(code))
@@ -83,7 +88,10 @@ class Python:
         from xpshifu.languages.python.offer import offer_in
         from xpshifu.languages.python.splice import splice
 
-        return splice(task, module_of(into), offer_in(blocks, task, module_of(into)), own)
+        try:
+            return splice(task, module_of(into), offer_in(blocks, task, module_of(into)), own)
+        except RecursionError:
+            raise Unusable("the code is nested too deeply") from None
 
 
 def _outline(body: list[ast.stmt], indent: str) -> list[str]:

@@ -78,13 +78,14 @@ class Module(Struct, frozen=True, eq=False):
         nodes = [piece.node for piece in self.definitions(name)]
         return nodes[-1] if nodes and isinstance(nodes[-1], Function) else None
 
-    def closure(self, names: Collection[str], without: Collection[str] = ()) -> list[Piece]:
+    def closure(self, names: Collection[str], without: Collection[str] = (), entry: str = "") -> list[Piece]:
         """The pieces that make the names work, in order, not following the names `without`."""
+        entries = {entry} if entry else set(names)
         providers: dict[str, list[Piece]] = {}
         imported = {name for piece in self.pieces if piece.is_import for name in piece.binds}
         for piece in self.pieces:
-            for name in piece.binds | (piece.fills - imported - set(names)):
-                if name in piece.binds or piece.uses.isdisjoint(names):  # else it is a test or an example
+            for name in piece.binds | (piece.fills - imported - entries):
+                if name in piece.binds or piece.uses.isdisjoint(entries):  # else it is a test or an example
                     providers.setdefault(name, []).append(piece)
         taken: set[Piece] = set()
         wanted, seen = list(names), {*names, *without}

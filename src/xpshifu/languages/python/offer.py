@@ -12,11 +12,14 @@ from xpshifu.languages.python.module import Function, Module, has_no_body, modul
 from xpshifu.task.task import Task
 
 _CODE_START = re.compile(r"(def|async def|class) |@|\s|[)\]}]")
+# A comment that says nothing but that code is missing.
 _PLACEHOLDER = re.compile(
-    r"^[ \t]+#.*(\b(rest|remainder) of (the |your )?(\w+ )?(code|function|logic|implementation|body)\b"
-    r"|\b(existing|previous|original|remaining|other) (code|logic|implementation)\b.*(\.\.\.|here|unchanged)"
-    r"|\b(rest|code|logic|else) (is |remains |stays )?(unchanged|the same|as before)"
-    r"|\.\.\.\s*\(?(unchanged|same|rest|existing)|其[余餘他](代码|代碼|部分)?(保持)?不[变變])",
+    r"^[ \t]+#[ .…(\[]*(the |your )?"
+    r"((rest|remainder|everything else)"
+    r"( of (the |your )?(existing |original )?(code|function|logic|implementation|body))?"
+    r"|(existing|previous|original|remaining|other) (code|logic|implementation)|same as before|unchanged"
+    r"|其[余餘他](代码|代碼|部分)?(保持)?不[变變])"
+    r"( (is|remains|stays|goes))?( (unchanged|the same|same|as before|here))?[ .…)\]。]*$",
     re.MULTILINE | re.IGNORECASE,
 )
 _MAX_PROSE_LINES = 200
@@ -63,7 +66,10 @@ def _checked(block: Block, name: str) -> Module:
     end = next((piece.start for piece in module.pieces if piece.start > start), len(module.rows))
     if not block.closed and end == len(module.rows) and not _cannot_go_on(function.body):
         raise Unusable("the reply was cut off in the middle of the code")
-    if _PLACEHOLDER.search("".join(module.rows[start:end])) or any(map(_is_ellipsis, function.body)):
+    comments = (found[0] for found in _PLACEHOLDER.finditer("".join(module.rows[start:end])))
+    if any(len(each.split()) > 2 or "..." in each or not each.isascii() for each in comments) or any(
+        map(_is_ellipsis, function.body)
+    ):
         raise Unusable("the reply leaves out part of the code, with a placeholder in its place")
     if has_no_body(function):
         raise Unusable("the reply's function has no body")

@@ -2,14 +2,16 @@
 
 import ast
 import re
+import sys
 from collections.abc import Collection
-from itertools import pairwise
 
 from xpshifu.languages.language import Spliced, Unusable
-from xpshifu.languages.python import signature
+from xpshifu.languages.python.entry import refitted
 from xpshifu.languages.python.imports import is_builtin, narrowed, standard_import
-from xpshifu.languages.python.module import Function, Module, Piece, digest, module_of, parse
+from xpshifu.languages.python.module import Function, Module, Piece, digest, module_of
 from xpshifu.task.task import Task
+
+_LAZY_ANNOTATIONS = "from __future__ import annotations\n"
 
 
 def with_stub(source: str, name: str, header: str) -> str:
@@ -21,17 +23,26 @@ def with_stub(source: str, name: str, header: str) -> str:
 
 def splice(task: Task, target: Module, offer: Module, own: Collection[str]) -> Spliced:
     name = task.settings.name
-    leftovers = _leftovers(target, name, own)
+    leftovers = _leftovers(task, target, offer, own)
     staying = [piece for piece in target.pieces if piece not in leftovers]
     taken_names = _names(staying) - {name}
     offered = (offer.definitions(name) or [piece for piece in offer.pieces if name in piece.binds])[-1]
-    entry, wrote = _entry(task, offered, next(iter(target.definitions(name)), None), own)
+    present = {piece.text for piece in staying}
+    old = next(iter(target.definitions(name)), None)
+    entry = refitted(task, offered, old, own, _clashing_imports(offer, staying, offered.uses))
 
     # The offer comes last, so what it defines replaces what the model wrote before.
-    inherited = [piece for piece in leftovers if not any(map(offer.binds, piece.binds | piece.fills))]
-    beside = [piece.text for piece in (*inherited, *offer.pieces) if name not in piece.binds]
-    pool = module_of("".join([*beside, entry]))
-    needed = pool.closure({name}, without=taken_names)
+    inherited = [piece for piece in leftovers if piece.binds and not _replaces(offer, piece)]
+    beside = [
+        piece for piece in (*inherited, *offer.pieces) if name not in piece.binds and not _is_example(piece, name)
+    ]
+    pool = module_of("".join([*(piece.text for piece in beside), entry.code]))
+    set_up = {
+        piece.text for piece in offer.pieces if piece.start < offered.start and _sets_up(piece, taken_names)
+    } - present
+    roots = {name, *(each for piece in pool.pieces if piece.text in set_up for each in piece.uses)}
+    needed = pool.closure(roots - taken_names, without=taken_names, entry=name)
+    needed = [piece for piece in pool.pieces if piece in needed or piece.text in set_up]
     used = {each for piece in needed for each in piece.uses}
     helpers = [piece for piece in needed if not piece.is_import and name not in piece.binds]
     for piece in helpers:
@@ -39,7 +50,6 @@ def splice(task: Task, target: Module, offer: Module, own: Collection[str]) -> S
             raise Unusable(f"the reply would change {clash[0]}, which the rest of the file owns")
 
     missing = _undefined(needed, taken_names | _names(needed))
-    present = {piece.text for piece in staying}
     imports = [line for piece in needed if piece.is_import for line in narrowed(piece, used - taken_names)]
     imports += [piece.text for piece in pool.pieces if _is_extra_import(piece, used, missing)]
     mended = {each: line for each in sorted(missing) if (line := standard_import(each, "".join(pool.rows)))}
@@ -47,15 +57,55 @@ def splice(task: Task, target: Module, offer: Module, own: Collection[str]) -> S
 
     before = [piece.text for piece in helpers if name not in piece.uses or isinstance(piece.node, Function)]
     after = [piece.text for piece in helpers if piece.text not in before]
-    code = _assembled(target, name, imports, "\n\n".join([*before, entry, *after]), leftovers)
+    code = _assembled(target, name, imports, "\n\n".join([*before, entry.code, *after]), leftovers)
     try:
+        if helpers and _LAZY_ANNOTATIONS in offer.rows and _LAZY_ANNOTATIONS not in present:
+            code = _with_lazy_annotations(module_of(code))
         module_of(code)
     except SyntaxError as error:
         raise Unusable(f"the code does not fit into the file: {error.msg}") from error
-    notes = [f"added `{line.strip()}`" for line in mended.values()]
+    notes = [*entry.notes, *(f"added `{line.strip()}`" for line in mended.values())]
     notes += [f"left {each} as the file has it" for each in _rewritten(offer, staying, name)]
-    wrote += [digest(text) for text in (*imports, *before, *after)]
-    return Spliced(code, tuple(wrote), tuple(notes), incomplete=bool(missing - mended.keys()))
+    wrote = (*entry.wrote, *(digest(text) for text in (*imports, *before, *after)))
+    return Spliced(code, wrote, tuple(notes), incomplete=bool(missing - mended.keys()))
+
+
+def _replaces(offer: Module, piece: Piece) -> bool:
+    return any(map(offer.binds, piece.binds | piece.fills))
+
+
+def _is_example(piece: Piece, name: str) -> bool:
+    calls = (node.func for node in ast.walk(piece.node) if isinstance(node, ast.Call))
+    called = any(isinstance(each, ast.Name) and each.id == name for each in calls)
+    return called and not isinstance(piece.node, Function | ast.ClassDef)
+
+
+def _sets_up(piece: Piece, taken: set[str]) -> bool:
+    """A statement such as `sys.setrecursionlimit(…)`, which defines nothing and is not a demonstration."""
+    acts = isinstance(piece.node, ast.Assign) or (
+        isinstance(piece.node, ast.Expr) and isinstance(piece.node.value, ast.Call)
+    )
+    shows = not piece.uses.isdisjoint(("print", "input", "unittest", "doctest", "pytest", "main"))
+    return acts and not piece.binds and not shows and piece.uses.isdisjoint(taken - sys.stdlib_module_names)
+
+
+def _clashing_imports(offer: Module, staying: list[Piece], used: Collection[str]) -> list[str]:
+    """`from datetime import datetime`, where the file has `import datetime`. These go inside the entry."""
+    theirs = {name: set(narrowed(piece, {name})) for piece in staying if piece.is_import for name in piece.binds}
+    return [
+        line
+        for piece in offer.pieces
+        if piece.is_import
+        for name in sorted(piece.binds & theirs.keys())
+        for line in narrowed(piece, {name})
+        if name in used and line not in theirs[name] and line.split()[0] != min(theirs[name], default="").split(" ")[0]
+    ]
+
+
+def _with_lazy_annotations(module: Module) -> str:
+    first = next(piece for piece in module.pieces if not isinstance(piece.node, ast.Expr))
+    gap = "\n" if first.is_import else "\n\n"
+    return "".join([*module.rows[: first.start], _LAZY_ANNOTATIONS, gap, *module.rows[first.start :]])
 
 
 def _names(pieces: Collection[Piece]) -> set[str]:
@@ -73,13 +123,27 @@ def _is_extra_import(piece: Piece, used: set[str], missing: set[str]) -> bool:
     return bool(piece.is_import and "*" in piece.binds and missing)
 
 
-def _leftovers(target: Module, name: str, own: Collection[str]) -> list[Piece]:
-    """What the model wrote for earlier attempts, and nothing else in the file has come to use."""
-    mine = [piece for piece in target.pieces if digest(piece.text) in own and name not in piece.binds] if own else []
+def _leftovers(task: Task, target: Module, offer: Module, own: Collection[str]) -> list[Piece]:
+    """What the model wrote for earlier attempts, and may now replace or drop."""
+    name = task.settings.name
+
+    def is_leftover(piece: Piece) -> bool:
+        alone = "".join(target.rows[piece.start : piece.end]).strip() == piece.text.strip()
+        # Another file may have come to import a public name, so that is never just dropped.
+        public = (
+            not piece.is_import and any(each[0] != "_" for each in piece.binds) and piece.text in (task.source or "")
+        )
+        return (
+            digest(piece.text) in own and alone and name not in piece.binds and (not public or _replaces(offer, piece))
+        )
+
+    mine = list(filter(is_leftover, target.pieces)) if own else []
     if not mine:
         return []
     others = [piece for piece in target.pieces if piece not in mine and name not in piece.binds]
-    shared = target.closure({each for piece in others for each in piece.uses} - {name}, without={name})
+    wanted = {each for piece in others if digest(piece.text) not in own for each in piece.uses}
+    wanted |= {each for piece in others for each in piece.uses if not offer.binds(each)}
+    shared = target.closure(wanted - {name}, without={name})
     return [piece for piece in mine if piece not in shared]
 
 
@@ -91,63 +155,6 @@ def _rewritten(offer: Module, staying: list[Piece], name: str) -> list[str]:
         for each in sorted(piece.binds & offered.keys())
         if ast.dump(offered[each].node) != ast.dump(piece.node)
     ]
-
-
-def _entry(task: Task, offered: Piece, old: Piece | None, own: Collection[str]) -> tuple[str, list[str]]:
-    """The offered body under the user's own decorators, signature and docstring, and digests of what is the model's."""
-    if not isinstance(offered.node, Function):
-        return offered.text, []
-    decorators, header, docstring, body = _parts(offered)
-    if ">>> " in docstring:  # the prompt's examples, copied back
-        docstring = ""
-    wanted = signature.known(task)
-    given = signature.parameters(offered.node)
-    if wanted and len(given) < len(signature.parameters(wanted)) and not offered.node.args.vararg:
-        raise Unusable(f"the reply drops a parameter of {signature.header_of(wanted).removeprefix('def ')[:-1]}")
-    users: list[str] = []
-    if old and isinstance(old.node, Function):
-        old_decorators, old_header, old_docstring, _ = _parts(old)
-        users = [each for each in (*old_decorators, old_docstring) if each and digest(each) not in own]
-        decorators = [each for each in old_decorators if each in users] or decorators
-        if old_docstring in users:
-            indent = re.match(r"[ \t]*", next(row for row in body.split("\n") if row.strip(" \t")[:1] not in "#"))
-            docstring = (indent[0] if indent else "") + old_docstring.lstrip()
-        if wanted and _same_interface(wanted, offered.node):
-            same = signature.header_of(old.node) == signature.header_of(wanted)
-            header = old_header if same else signature.header_of(wanted) + "\n"
-    wrote = [digest(each) for each in (*decorators, docstring) if each and each.strip() not in map(str.strip, users)]
-    return "".join([*decorators, header, docstring, body]), wrote
-
-
-def _same_interface(wanted: Function, offered: Function) -> bool:
-    def defaults(function: Function) -> list[str]:
-        return [ast.dump(each) for each in (*function.args.defaults, *function.args.kw_defaults) if each]
-
-    adds_nothing = not defaults(offered) or defaults(offered) == defaults(wanted)
-    says_more = not wanted.returns and offered.returns
-    same_names = signature.parameters(wanted) == signature.parameters(offered)
-    return type(wanted) is type(offered) and same_names and adds_nothing and not says_more
-
-
-def _parts(piece: Piece) -> tuple[list[str], str, str, str]:
-    """A function's text as its decorators, header, docstring and the rest."""
-    function = parse(piece.text).body[0]
-    assert isinstance(function, Function)
-    rows = module_of(piece.text).rows
-    first, second = function.body[0], next(iter(function.body[1:]), None)
-    if rows[first.lineno - 1].encode()[: first.col_offset].strip() or (second and second.lineno == first.end_lineno):
-        spread = ast.unparse(function) + "\n"  # `def f(): return 1`, all on a line
-        return _parts(Piece(function, 0, 0, spread))
-    starts = [each.lineno - 1 for each in function.decorator_list] + [function.lineno - 1]
-    decorators = ["".join(rows[start:end]) for start, end in pairwise(starts)]
-    body_start = min([first.lineno, *(each.lineno for each in getattr(first, "decorator_list", ()))]) - 1
-    header_end = body_start
-    while rows[header_end - 1].strip()[:1] in ("", "#"):
-        header_end -= 1
-    header = "".join(rows[starts[-1] : header_end])
-    if ast.get_docstring(function) is None:
-        return decorators, header, "", "".join(rows[header_end:])
-    return decorators, header, "".join(rows[body_start : first.end_lineno]), "".join(rows[first.end_lineno :])
 
 
 def _assembled(target: Module, name: str, imports: list[str], entry: str, removed: list[Piece]) -> str:

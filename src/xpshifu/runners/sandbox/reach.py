@@ -1,6 +1,7 @@
 """What generated code may read: its toolchain and the project, less the project's secrets and cases."""
 
 import os
+import re
 import site
 import sys
 import time
@@ -12,7 +13,7 @@ from xpshifu.files import text
 from xpshifu.files.problem import Problem
 from xpshifu.task.case_pairs import INPUT, OUTPUT
 from xpshifu.task.project import is_packages, is_private
-from xpshifu.task.settings import SETTINGS, parse_settings
+from xpshifu.task.settings import SETTINGS, read_settings
 from xpshifu.user.places import PACKAGE, config_folder
 
 WORKER = PACKAGE / "runners" / "worker"
@@ -93,9 +94,14 @@ def _is_secret(name: str) -> bool:
 
 def _named_cases(folder: str) -> set[str]:
     with suppress(Problem, OSError, ValueError):
-        settings = parse_settings(text.read(Path(folder, SETTINGS)) or "")
-        if not settings.cases_in_pairs:
-            parent, name = os.path.split(os.path.realpath(f"{folder}/{settings.cases}"))
+        source = text.read(Path(folder, SETTINGS)) or ""
+        # First by a pattern, so that a mistake elsewhere in the file does not lay the cases open.
+        named = re.search(r"""\bcases["']?\s*:\s*["']?([^"'#,}\n]+)""", source)
+        written = [named[1].strip().replace("\\", "/")] if named else []
+        with suppress(Problem):
+            written = [read_settings(source).cases]
+        if written and os.path.isfile(path := os.path.realpath(f"{folder}/{written[0]}")):
+            parent, name = os.path.split(path)
             return {f"{parent}/{each}" for each in os.listdir(parent) if name in each}
     return set()
 

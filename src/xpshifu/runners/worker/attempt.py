@@ -100,6 +100,7 @@ class _Attempt:
         self._channel = channel
         self._request = request
         self._timeout = request["timeout"]
+        self._lines: set[int] | None = set() if request["trace"] else None
         self._overlay = Overlay(request["root"], request["target"], request["code"], request["paths"])
         self._reads = Reads(request["root"], request["target"])
 
@@ -150,6 +151,8 @@ class _Attempt:
         try:
             pid = os.getpid()
             _signal.setitimer(_signal.ITIMER_REAL, self._timeout)
+            if self._lines is not None:
+                sys.settrace(self._trace)
             try:
                 value = function(*args, **kwargs)
                 if type(value) is CoroutineType:
@@ -164,6 +167,12 @@ class _Attempt:
         finally:
             os._exit(1)
 
+    def _trace(self, frame: FrameType, event: str, argument: object) -> Any:
+        if self._lines is None or frame.f_code.co_filename != self._overlay.target:
+            return None
+        self._lines.add(frame.f_lineno)
+        return self._trace
+
     def _time_out(self, number: int, frame: FrameType | None) -> None:
         self._finish(json.dumps({"timed_out": True, "traceback": errors.listed(errors.stack(frame), self._overlay)}))
 
@@ -171,6 +180,8 @@ class _Attempt:
         _signal.setitimer(_signal.ITIMER_REAL, 0)
         _flush()
         read = self._reads.take()
+        if self._lines:
+            outcome = f'{outcome[:-1]},"lines":{sorted(filter(None, self._lines))}}}'
         _write(self._channel, f'{{"outcome":{outcome},"read":{json.dumps(read) if read else "{}"}}}'.encode())
         os._exit(0)
 

@@ -24,13 +24,19 @@ class Overlay:
             folder, package = os.path.split(folder)
             parts.insert(0, package)
         self._name = ".".join(part.replace(".", "_") for part in parts)
-        sys.path[:0] = dict.fromkeys([folder, *paths, root])
+        sys.path[:0] = self._paths = list(dict.fromkeys([folder, *paths, root]))
         sys.meta_path.insert(0, self)
 
     def load(self) -> ModuleType:
-        top = self._name.partition(".")[0]
-        for name in [name for name in sys.modules if name.partition(".")[0] == top]:
-            del sys.modules[name]  # the target may share its name with a module that the worker uses
+        # The project's own modules come first, even where the warm worker has loaded one of the same name.
+        own = {self._name.partition(".")[0]}
+        for folder in filter(os.path.isdir, self._paths):
+            for name in {entry.removesuffix(".py") for entry in os.listdir(folder)} & sys.modules.keys():
+                found = os.path.exists(f"{folder}/{name}.py") or os.path.exists(f"{folder}/{name}/__init__.py")
+                if found and name not in (*sys.builtin_module_names, "os", "__main__"):
+                    own.add(name)
+        for name in [name for name in sys.modules if name.partition(".")[0] in own]:
+            del sys.modules[name]
         return import_module(self._name)
 
     def owns(self, path: str) -> bool:

@@ -33,11 +33,25 @@ class Reads:
         self._seen = {target}
         self._fresh: dict[str, str] = {}
         sys.addaudithook(self._notice)
+        for name in ("stat", "lstat", "access"):  # asking whether a file exists raises no audit event
+            self._watch(name)
 
     def take(self) -> dict[str, str]:
         """The stamps that are new since the last call."""
         fresh, self._fresh = self._fresh, {}
         return fresh
+
+    def _watch(self, name: str) -> None:
+        real = getattr(os, name)
+
+        def watched(path: Any, *args: Any, **kwargs: Any) -> Any:
+            self._notice("open", (path,))
+            return real(path, *args, **kwargs)
+
+        setattr(os, name, watched)
+        for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+            if real in supported:
+                supported.add(watched)
 
     def _notice(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in _READS and isinstance(arguments[0], (str, bytes, os.PathLike)):

@@ -46,7 +46,8 @@ async def solve_round(desk: Desk, tokens_left: int) -> Step:
         return
     tack, asked = next_request(state)
     request = _request(state, asked, tokens_left)
-    own = {digest for each in state.rounds for digest in each.wrote}
+    source = state.candidate[0] if state.candidate and tack.code != state.code else None
+    own = {digest for each in state.ancestry() if each.outcome == "kept" or each is source for digest in each.wrote}
 
     def attempt(reply: str) -> Spliced:
         return attempt_from(reply, state.task, tack.code, own)
@@ -109,7 +110,7 @@ def _room_if_truncated(request: Request, tokens_read: int | None) -> int | None:
     estimate = estimate_tokens(text)
     if not tokens_read or tokens_read < 400:
         return None
-    fills_a_context = any(0 <= size - tokens_read <= 8 for size in (2048, 4096, 8192))
+    fills_a_context = any(0 <= size - tokens_read <= 4 for size in (2048, 4096, 8192))
     if tokens_read < 0.55 * estimate or fills_a_context:
         return int(len(text) * 0.7 * min(tokens_read / estimate, 1))
     return None

@@ -1,0 +1,53 @@
+"""The constant data in an entry and its helpers."""
+
+import ast
+from collections.abc import Iterator
+from contextlib import suppress
+
+from xpshifu.languages.language import Literals
+from xpshifu.languages.python.module import module_of
+from xpshifu.task.values import Value
+
+
+def literals(code: str, entry: str) -> Literals:
+    values: list[Value] = []
+    tables: list[list[Value]] = []
+    for piece in module_of(code).closure({entry}):
+        tested: list[Value] = []
+        for node in _nodes(piece.node):
+            values += _constant(node)
+            match node:
+                case ast.Dict(keys, items):
+                    tables += [[each for part in side if part for each in _constant(part)] for side in (keys, items)]
+                case ast.List(items) | ast.Tuple(items) | ast.Set(items):
+                    tables.append([each for item in items for each in _constant(item)])
+                case ast.Compare(left, [ast.Eq() | ast.NotEq() | ast.Is()], [right]):
+                    tested += [*_constant(left), *_constant(right)]
+                case ast.MatchValue(value):
+                    tested += _constant(value)
+                case ast.MatchSequence(patterns):
+                    parts = [
+                        part for each in patterns if isinstance(each, ast.MatchValue) for part in _constant(each.value)
+                    ]
+                    values.append(parts)
+        tables.append(tested)  # a chain of `if x == …` is a table too
+    return Literals(values, tables)
+
+
+def _nodes(root: ast.AST) -> Iterator[ast.AST]:
+    """Without docstrings and the messages of errors."""
+    stack = [root]
+    while stack:
+        node = stack.pop()
+        if not isinstance(node, ast.Raise) and not (
+            isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        ):
+            yield node
+            stack += ast.iter_child_nodes(node)
+
+
+def _constant(node: ast.AST) -> list[Value]:
+    if isinstance(node, ast.Constant | ast.UnaryOp | ast.List | ast.Tuple | ast.Set | ast.Dict):
+        with suppress(ValueError, TypeError, RecursionError):
+            return [ast.literal_eval(node)]
+    return []

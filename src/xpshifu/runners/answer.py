@@ -1,0 +1,39 @@
+"""What code does for a call that has no expected value."""
+
+from msgspec import Struct
+
+from xpshifu.runners.verdict import Outcome, returned_value
+from xpshifu.task.compare import differences
+from xpshifu.task.values import Value, show
+
+
+class Answer(Struct, frozen=True):
+    """A value, or the name of the error raised, or trouble: a time-out, a crash or a denial."""
+
+    value: Value = None
+    raises: str = ""
+    trouble: str = ""
+    lines: frozenset[int] = frozenset()  # of the target that ran, if that was asked for
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> "Answer":
+        lines = frozenset(outcome.lines)
+        if outcome.raised and outcome.raised.types and not outcome.raised.origin:
+            return cls(raises=outcome.raised.types[0][:80], lines=lines)
+        try:
+            return cls(returned_value(outcome), lines=lines)
+        except ValueError:
+            return cls(trouble="runs too long" if outcome.timed_out else "crashes", lines=lines)
+
+    @property
+    def returned(self) -> bool:
+        return not (self.raises or self.trouble)
+
+    def agrees(self, other: "Answer") -> bool:
+        if not (self.returned and other.returned):
+            return (self.raises, self.trouble) == (other.raises, other.trouble)
+        pairs = ((self.value, other.value), (other.value, self.value))
+        return str(self) == str(other) or any(not any(differences(*pair)) for pair in pairs)
+
+    def __str__(self) -> str:
+        return self.trouble or (f"raises {self.raises}" if self.raises else show(self.value, 100_000))
