@@ -16,12 +16,13 @@ from kit import (
     to_green,
 )
 from xpshifu.files.problem import Problem
+from xpshifu.journal.texts import Text
 from xpshifu.models.model import Finish
 from xpshifu.session import changes
 from xpshifu.session.loop import Budget, go
 from xpshifu.session.next_action import next_action
 from xpshifu.state.records import Note, newest_first
-from xpshifu.steps.solve.guidance import Answered, Hinted, open_question
+from xpshifu.steps.solve.guidance import Answered, Hinted, Reworded, open_question
 from xpshifu.steps.solve.prompt import SLOTS, next_request, slots
 from xpshifu.steps.templates import PURPOSES, built_in
 
@@ -251,6 +252,17 @@ async def test_a_hint_goes_with_the_next_round_only_and_the_preview_is_what_is_s
     await rounds(session, 2)
     assert prompts(session)[0] == preview
     assert ["add it to {{spec}} itself" in prompt for prompt in prompts(session)] == [True, False]
+
+
+async def test_a_hint_is_undone_and_a_reworded_request_lapses_when_a_file_changes(sessions, folder):
+    await check(session := sessions(folder, WRONG))
+    session.record(Hinted("a hint"))
+    session.change(changes.undo)
+    session.record(Reworded(Text(), Text("mine: double(3) == 6")))
+    assert next_action(session.state).words == "sends your wording"
+    (folder / "cases.yaml").write_text(CASES.replace("output: 6", "output: 6\n  hidden: true"))
+    await rounds(session)
+    assert not any(word in prompts(session)[0] for word in ("mine", "double(3)", "a hint"))
 
 
 async def test_a_task_overrides_a_prompt_by_file_name(sessions, tmp_path):

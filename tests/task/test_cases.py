@@ -192,6 +192,12 @@ def test_pairs_are_read_in_number_order_with_data_as_the_one_argument():
     ]
 
 
+def test_changing_a_pair_keeps_its_layout_and_leaves_the_other_half_alone():
+    task = read_task(PAIRS | {"test/cases/2.input.json": '{\n    "desc": "two",\n    "data": 1\n}\n'})
+    changed = change_case(task, 0, "f(1) -> None  # new")
+    assert list(changed.values()) == ['{\n    "desc": "new",\n    "data": 1\n}\n', PAIRS["test/cases/2.output.json"]]
+
+
 def test_a_new_case_is_saved_as_the_next_pair():
     task = read_task(PAIRS)
     assert list(add_cases(task, "f([5]) -> 5")) == ["test/cases/11.input.json", "test/cases/11.output.json"]

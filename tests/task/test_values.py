@@ -2,10 +2,13 @@ import json
 
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
 from strategies import values
 from xpshifu.files.yaml_nodes import parse
 from xpshifu.runners.worker import wire
+from xpshifu.task.case import Case
+from xpshifu.task.case_file import parse_cases, written
 from xpshifu.task.case_lines import parse_lines
 from xpshifu.task.compare import differences
 from xpshifu.task.values import Opaque, pretty, show, to_yaml
@@ -20,6 +23,12 @@ def matches(expected, actual, tolerance=None, unordered=False):
 @given(values)
 def test_a_value_survives_yaml(value):
     assert show(parse(f"[{to_yaml(value)}]", "f").value) == show([value])
+
+
+@given(values, st.lists(st.sampled_from(["a" * 30, "\n", " ", "# b", "- c: d"]), max_size=12).map("".join))
+def test_a_long_case_survives_being_written_as_a_block(value, text):
+    case = Case((value, {"text": text, "more": [text, value]}), output=[[text, value], {"k": [value] * 9}])
+    assert parse_cases(written(case), "f")[0].key == case.key
 
 
 @given(values)

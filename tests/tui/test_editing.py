@@ -23,8 +23,7 @@ def editor(tmp_path, monkeypatch):
 
 async def test_pasted_lines_and_doctests_are_all_added_and_one_undo_takes_them_back(opened, folder):
     async with opened(folder) as user:
-        await user.press("a")
-        await user.type("double(5) -> 10\n>>> double(6)\n12\n\ndouble(-2) -> raises ValueError\n")
+        await user.type("double(5) -> 10\n>>> double(6)\n12\ndouble(-2) -> raises ValueError\n")
         await user.sees("✓ 3 cases")
         await user.press("enter")
         assert [case.args for case in user.state.task.cases[3:]] == [(5,), (6,), (-2,)]
@@ -104,7 +103,6 @@ async def test_the_next_request_is_shown_and_changed_once_or_for_the_task(opened
         await user.type("add n to n")
         await user.press("enter p")
         assert "Hint: add n to n" in user.text
-        await user.press("down down down")
         await user.type("Only once. ")
         await user.press("ctrl+s space p ctrl+t")
         await user.type("{{nothing}}")

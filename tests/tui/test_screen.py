@@ -28,7 +28,7 @@ async def test_markup_and_escape_codes_are_shown_literally_everywhere(opened, tm
             await user.press(keys)
             assert "\x1b" not in user.text
             await user.press("escape")
-        assert f'deleted double("{SHOWN[:12]}' in user.text
+        assert f'deleted "{SHOWN[:12]}' in user.text
         user.app.say(ODD * 20)
         assert SHOWN in user.text
 
@@ -114,7 +114,8 @@ async def test_a_nested_value_is_spread_out_with_each_difference_by_its_path(ope
         for told in (
             '[1]["steps"] should be 20, is 10',
             '[1]["batch_size"] lacks 1',
-            '"prompt": "a cat,\\n"  ',
+            '−     "steps": 20,',
+            '+     "steps": 10,',
             '  "in boots,\\n"',
         ):
             assert told in user.text

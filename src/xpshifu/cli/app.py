@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def main(options: Namespace) -> int:
+    folder_of(options.path)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise Problem("the app needs a terminal. Without one, use `xpshifu run` or `xpshifu test`")
     return launch(options)

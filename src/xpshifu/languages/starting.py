@@ -17,6 +17,8 @@ from xpshifu.task.task import Task
 
 def files_for(entry: str, spec: str = "", *, derived: bool = False) -> Mapping[str, str]:
     """A task for a function yet to be written. A `derived` entry is a folder's name, to be made into one."""
+    if not entry.strip() and not derived:
+        raise Problem("name the function")
     if derived:
         entry = re.sub(r"\W+", "_", entry).strip("_")
         entry = entry if entry.isidentifier() and not keyword.iskeyword(entry) else f"task_{entry}"

@@ -1,14 +1,15 @@
 """What became of one case, decided here from what the worker saw."""
 
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from xpshifu.files.safe import encodable, shorten
+from xpshifu.files.text import lines
 from xpshifu.runners.worker import wire
 from xpshifu.task.case import Case
-from xpshifu.task.compare import NOTHING, differences
+from xpshifu.task.compare import NOTHING, Difference, differences
 from xpshifu.task.values import Opaque, Value, show
 
 Status = Literal["pass", "fail", "error", "timeout"]
@@ -97,7 +98,7 @@ def judge(case: Case, outcome: Outcome, timeout: float, *, is_stub: bool = False
     if case.raises:
         return verdict("fail", show(value, SHOWN))
     found = list(islice(differences(case.output, value, case.tolerance, unordered=case.unordered), MAX_DIFFERENCES))
-    inner = tuple(Mismatch(each.path, _part(each.expected), _part(each.actual)) for each in found if each.path)
+    inner = tuple(mismatch for each in found if (mismatch := _mismatch(each)).path)
     return verdict("fail" if found else "pass", show(value, SHOWN), mismatches=inner)
 
 
@@ -108,6 +109,16 @@ def returned_value(outcome: Outcome) -> Value:
     except (TypeError, LookupError, RecursionError) as error:
         raise ValueError from error
     return value
+
+
+def _mismatch(difference: Difference) -> Mismatch:
+    """Of two texts with several lines, only the first line that differs."""
+    path, expected, actual = difference.path, difference.expected, difference.actual
+    if isinstance(expected, str) and isinstance(actual, str) and "\n" in expected.rstrip("\n"):
+        pairs = enumerate(zip_longest(lines(expected), lines(actual), fillvalue=NOTHING), 1)
+        number, (expected, actual) = next(each for each in pairs if each[1][0] != each[1][1])
+        path = f"{path} line {number}".lstrip()
+    return Mismatch(path, _part(expected), _part(actual))
 
 
 def _part(value: Value) -> str:

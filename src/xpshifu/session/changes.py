@@ -77,7 +77,9 @@ def roll_back(state: State, number: int, *, everything: bool = False, force: boo
     if everything:
         others = {SETTINGS, target, *now.settings.context, *then.settings.context}
         wanted |= {path: then.files.get(path) for path in (*now.files, *then.files) if path not in others}
-    return RolledBack(as_texts({path: text for path, text in wanted.items() if text != now.files.get(path)}), number)
+    return RolledBack(
+        as_texts({path: text for path, text in wanted.items() if text != now.files.get(path)}), number, everything
+    )
 
 
 def files_after(state: State, number: int) -> Snapshot:

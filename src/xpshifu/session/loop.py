@@ -31,7 +31,10 @@ class Budget(Struct, frozen=True):
 
 
 async def go(session: Session, budget: Budget, until: Until) -> None:
-    """Run the cases, then make rounds. It stops at green, when the budget is spent, or sooner as `until` says."""
+    """Run the cases, then make rounds. It stops at green, when the budget is spent, or sooner as `until` says.
+
+    Cancelled with a message, it is making way for something else, and a run of the cases ends without a word.
+    """
     try:
         async with asyncio.timeout(budget.seconds) as clock:
             await session.perform(check(session, again=until == "run"))
@@ -41,8 +44,8 @@ async def go(session: Session, budget: Budget, until: Until) -> None:
         session.stopped(Stopped(f"stopped: the budget of {budget.seconds:g} s is spent"))
     except OutOfTokens:
         session.stopped(Stopped(f"stopped: the budget of {budget.tokens:,} tokens has no room for another round"))
-    except asyncio.CancelledError:
-        session.stopped(Stopped("stopped"))
+    except asyncio.CancelledError as cancelled:
+        session.stopped(Stopped("" if cancelled.args and not session.state.open_round else "stopped"))
         raise
 
 

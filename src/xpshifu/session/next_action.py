@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from xpshifu.session.changes import candidate_is_better
 from xpshifu.state.state import State
-from xpshifu.steps.solve.guidance import open_question, question_text
+from xpshifu.steps.solve.guidance import open_question, question_text, steer
 from xpshifu.steps.solve.tack import choose_tack
 
 Kind = Literal["mend", "spec", "add", "run", "answer", "round", "offer"]
@@ -43,4 +43,7 @@ def next_action(state: State) -> NextAction:
         "repair": f"asks for code that passes {aim}",
         "regression": f"repairs {aim}, which used to pass",
     }
-    return NextAction("round", words[tack.shape])
+    given = steer(state)
+    return NextAction(
+        "round", "sends your wording" if given.wording else words[tack.shape] + ", with your hint" * bool(given.hint)
+    )

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from xpshifu.files.problem import Problem, count
 from xpshifu.journal.texts import Text
 from xpshifu.state.records import Snapshot, Stack, Undoable
@@ -102,9 +104,11 @@ class Kept(Change, frozen=True):
 
 class RolledBack(Change, frozen=True):
     round: int
+    everything: bool = False
 
     def effect(self, state: State) -> State:
         label = f"going back to {f'round {state.round(self.round).number}' if self.round else 'the start'}"
+        label += ", with its spec, cases and prompts" * self.everything
         return self._pushed(state, label, self.round).but(kept_runs=()).noting(label.replace("going", "went"))
 
 
@@ -119,6 +123,8 @@ class Undone(Change, frozen=True):
             raise ValueError("there was nothing to reverse")
         entry = source.top
         after, reversal = self._carried_out(state, entry.label, entry.head_before, entry.keeps)
+        if entry.part is not None:
+            after, reversal = after.with_part(entry.part), replace(reversal, part=state.part(type(entry.part)))
         if entry.keeps:
             after = after.with_round(entry.keeps, outcome="kept" if self.redo else "candidate")
         stacks = (source.below, Stack(reversal, destination))

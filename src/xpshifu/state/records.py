@@ -66,6 +66,12 @@ class Run(Struct, frozen=True, eq=False):
     def passed(self) -> frozenset[str]:
         return _summary(self)[1]
 
+    def ever_ran(self, key: str) -> bool:
+        link: Run | None = self
+        while link and key not in link.changes:
+            link = link.before
+        return link is not None
+
     @property
     def green(self) -> bool:
         return 0 < len(self.passed) == len(self.verdicts)
@@ -157,6 +163,7 @@ class Undoable(Struct, frozen=True):
     head_before: int
     head_after: int
     keeps: int = 0  # the round that it turned from a candidate into kept code
+    part: Struct | None = None  # of the state, as it was before
 
 
 class Note(Struct, frozen=True):

@@ -16,7 +16,7 @@ class Stopped(Event, frozen=True):
         state = state.but(live=Live(), pending=None)
         if state.open_round:
             return state.with_round(state.open_round.number, outcome="stopped", reason=self.reason)
-        return state.noting(self.reason, self.tone)
+        return state.noting(self.reason, self.tone) if self.reason else state
 
 
 class Opened(Event, frozen=True):

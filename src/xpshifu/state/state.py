@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -15,6 +15,7 @@ from xpshifu.state.records import Cost, Live, Note, Round, Run, Snapshot, Stack,
 from xpshifu.task.case import Case
 from xpshifu.task.task import Task
 
+P = TypeVar("P", bound=Struct)
 Status = Literal["green", "red", "unverified", "unrun", "broken"]
 
 
@@ -62,6 +63,10 @@ class State(Struct, frozen=True, eq=False, dict=True):
 
     def without_runs(self) -> "State":
         return self.but(runs={}, era=self.era + 1)
+
+    def part(self, kind: type[P]) -> P:
+        found: P | None = self.parts.get(kind)
+        return kind() if found is None else found
 
     def with_part(self, part: Struct) -> "State":
         return self.but(parts={**self.parts, type(part): part})

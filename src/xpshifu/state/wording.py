@@ -1,7 +1,9 @@
 """How verdicts and rounds are put into words, the same for the screen, the commands and the reports."""
 
 from collections.abc import Iterator
+from itertools import islice
 
+from xpshifu.files.diff import around_changes, diff
 from xpshifu.runners.verdict import Verdict
 from xpshifu.state.records import Round, Tone
 from xpshifu.task.case import Case
@@ -13,13 +15,12 @@ _MAX_ROWS = 200
 
 
 def case_rows(case: Case, verdict: Verdict | None, entry: str, width: int) -> Iterator[tuple[str, str]]:
-    """What there is to know of a case, each row with its part: call, expected, actual, difference or detail."""
-    call = case.call(entry, 2_000)
-    expected = case.expectation(2_000)
-    actual = verdict.actual if verdict else ""
-    short = len(call) <= width and len(expected) + 10 <= width
-    for mismatch in verdict.mismatches if verdict and not short else ():
-        yield "difference", str(mismatch)
+    """What there is to know of a case, each row with its part: call, expected, actual, difference, same or detail."""
+    call, expected = case.call(entry, 2_000), case.expectation(2_000)
+    long = not case.raises and (len(expected) + 10 > width or "\\n" in expected[:-3])
+    mismatches = [("difference", str(each)) for each in (verdict.mismatches if verdict else ())]
+    compared = _compared(case, verdict, width) if long and verdict and not verdict.passed else []
+    yield from (mismatches + compared) * long  # first, since the rest may be pages long
     if len(call) <= width:
         yield "call", call
     else:
@@ -27,13 +28,12 @@ def case_rows(case: Case, verdict: Verdict | None, entry: str, width: int) -> It
         for name, value in [*(("", each) for each in case.args), *case.kwargs.items()]:
             yield from (("call", row) for row in _spread(value, width, "  ", f"{name}=" if name else ""))
         yield "call", ")"
-    if case.raises or len(expected) + 10 <= width:
-        yield "expected", f"expected  {expected}"
-    else:
-        yield from (("expected", row) for row in _spread(case.output, width, "", "expected  "))
+    if not compared:
+        rows = _spread(case.output, width, "", "expected  ") if long else [f"expected  {expected}"]
+        yield from (("expected", row) for row in rows)
+        yield from [("actual", f"got       {verdict.actual}")] if verdict and not (long and verdict.passed) else ()
     if verdict:
-        yield from (("actual", row) for row in _reflowed(actual, width))
-        yield from (("difference", str(each)) for each in (verdict.mismatches if short else ()))
+        yield from mismatches * (not long)
         yield from (("detail", row) for row in (verdict.note, *verdict.traceback.split("\n")) if row)
         printed = verdict.printed.rstrip("\n").split("\n") if verdict.printed else []
         shown = printed if len(printed) <= 21 else [*printed[:15], "…", *printed[-5:]]
@@ -42,24 +42,23 @@ def case_rows(case: Case, verdict: Verdict | None, entry: str, width: int) -> It
         yield "detail", f"why       {case.why}"
 
 
-def _spread(value: object, width: int, indent: str, label: str) -> Iterator[str]:
-    for number, row in enumerate(pretty(value, width, indent, label)):
-        yield row[:2_000] if number < _MAX_ROWS else f"{indent}…"
-        if number == _MAX_ROWS:
-            return
+def _spread(value: object, width: int, indent: str = "", label: str = "") -> list[str]:
+    rows = [row[:2_000] for row in islice(pretty(value, width, indent, label), _MAX_ROWS + 1)]
+    return [*rows[:_MAX_ROWS], *[f"{indent}…"] * (len(rows) > _MAX_ROWS)]
 
 
-def _reflowed(actual: str, width: int) -> Iterator[str]:
-    """The log has the actual value only as text, so a long one is read back to be spread like the expected."""
+def _compared(case: Case, verdict: Verdict, width: int) -> list[tuple[str, str]]:
+    """Both values spread out as one diff. The log has the actual one only as text, so that is read back."""
     from xpshifu.task.case_lines import parse_value
 
-    if len(actual) + 10 > width:
-        try:
-            yield from _spread(parse_value(actual), width, "", "got       ")
-            return
-        except ValueError:
-            pass  # an error, or a value that was cut
-    yield f"got       {actual}"
+    try:
+        actual = parse_value(verdict.actual)
+    except ValueError:
+        return []  # an error, or a value that was cut
+    texts = ("".join(f"{row}\n" for row in _spread(value, width - 2)) for value in (case.output, actual))
+    marks = {"-": ("expected", "− "), "+": ("actual", "+ "), " ": ("same", "  ")}
+    rows = [(marks[line.mark][0], marks[line.mark][1] + line.text[:-1]) for line in around_changes(diff(*texts), 4)]
+    return rows and [("detail", "− expected  + got"), *rows]
 
 
 def round_title(round_: Round) -> str:

@@ -72,8 +72,9 @@ def _notes(before: State, state: State, seconds: float) -> list[Noted]:
         return [Noted(f"red {score} on the stub, as expected", "bad")]
     took = f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
     notes = [Noted(f"{state.status} {score} in {took}", "good" if state.status == "green" else "bad")]
-    known = before.last_run.verdicts if before.last_run else None
-    never_red = [case for case in task.cases if known is not None and case.key not in known and case.key in passed]
+    last = before.last_run
+    new = [case for case in task.cases if case.key not in known] if last and (known := last.verdicts) else []
+    never_red = [case for case in new if case.key in passed and last and not last.ever_ran(case.key)]
     if never_red:
         which = never_red[0].mention(task.settings.name) if len(never_red) == 1 else f"{len(never_red)} new cases"
         notes.append(Noted(f"{which} passed at once: never red, so it may test nothing new", "warning"))

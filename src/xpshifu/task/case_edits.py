@@ -62,5 +62,5 @@ def _splice(task: Task, start: int, stop: int, typed: str, cases: Sequence[Case]
     changes: Changes = {file: None for old in replaced for file in (old, case_pairs.output_path(old))}
     for case in cases:
         file = replaced.pop() if replaced else case_pairs.free_path({**task.files, **changes}, path)
-        changes |= case_pairs.pair_files(case, file)
+        changes |= case_pairs.pair_files(case, file, task.files)
     return changes

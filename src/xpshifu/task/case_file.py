@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import get_args
 
@@ -11,7 +11,7 @@ from xpshifu.files.problem import Problem, unknown
 from xpshifu.files.text import ended
 from xpshifu.files.yaml_nodes import Node
 from xpshifu.task.case import Case, Kind, Raises
-from xpshifu.task.values import Value, to_yaml, to_yaml_words
+from xpshifu.task.values import Value, to_yaml, to_yaml_block, to_yaml_words
 
 _KEYS = ("name", "kind", "input", "kwargs", "output", "raises", "tolerance", "unordered", "hidden", "why")
 _MEANT = {"expected": "output", "expect": "output", "result": "output", "args": "input", "error": "raises"}
@@ -97,25 +97,25 @@ def _raises(given: Value) -> Raises | None:
 
 def written(case: Case) -> str:
     """The case as an item of a YAML list."""
-    return "- " + "\n  ".join(_entries(case)) + "\n"
+    return "- " + "\n  ".join(_entries(case, lambda value: to_yaml_block(value, "    "))) + "\n"
 
 
-def _entries(case: Case) -> list[str]:
+def _entries(case: Case, data: Callable[[Value], str] = lambda value: " " + to_yaml(value)) -> list[str]:
     raises = case.raises
     error = raises and (to_yaml({"type": raises.type, "contains": raises.contains}) if raises.contains else raises.type)
     entries = {
         "name": case.name and to_yaml_words(case.name),
         "kind": case.kind != "normal" and case.kind,
-        "input": (case.args or not case.kwargs) and to_yaml(list(case.args)),
-        "kwargs": case.kwargs and to_yaml(case.kwargs),
-        "output": not raises and to_yaml(case.output),
+        "input": (case.args or not case.kwargs) and data(list(case.args)),
+        "kwargs": case.kwargs and data(case.kwargs),
+        "output": not raises and data(case.output),
         "raises": error,
         "tolerance": case.tolerance is not None and to_yaml(case.tolerance),
         "unordered": case.unordered and "true",
         "hidden": case.hidden and "true",
         "why": case.why and to_yaml_words(case.why),
     }
-    return [f"{key}: {value}" for key, value in entries.items() if value]
+    return [f"{key}:{'' if str(value)[0].isspace() else ' '}{value}" for key, value in entries.items() if value]
 
 
 def item_source(source: str, file: str, index: int) -> str:

@@ -50,12 +50,17 @@ def _joined(source: str) -> Iterator[tuple[int, str]]:
                 row += rows[index][3:]
                 index += 1
             answer = []
-            while index < len(rows) and rows[index] not in ("", '"""') and not rows[index].startswith(">>>"):
+            while index < len(rows) and not _ends_answer(rows[index]):
                 answer.append(rows[index])
                 index += 1
             yield number, _doctest(row, answer)
         elif row and row != '"""' and not row.startswith(("#", "```")):
             yield number, row
+
+
+def _ends_answer(row: str) -> bool:
+    is_case = bool(re.match(r"(assert )?[\w.]+\(", row)) and any(piece["arrow"] for piece in _PIECE.finditer(row))
+    return row in ("", '"""') or row.startswith(">>>") or is_case
 
 
 def _doctest(call: str, answer: list[str]) -> str:

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from xpshifu.files.problem import Problem, unknown
 from xpshifu.files.yaml_nodes import MAX_DEPTH
 from xpshifu.task.case import Case
-from xpshifu.task.values import Value
+from xpshifu.task.values import Value, show
 
 INPUT, OUTPUT = ".input.json", ".output.json"
 
@@ -19,15 +19,13 @@ def parse_pairs(files: Mapping[str, str], folder: str) -> tuple[Case, ...]:
     return tuple(_case(files, stem) for stem in sorted(stems, key=_natural))
 
 
-def pair_files(case: Case, input_path: str) -> dict[str, str | None]:
-    """The two files that hold a case."""
+def pair_files(case: Case, input_path: str, files: Mapping[str, str]) -> dict[str, str | None]:
+    """The two files that hold a case. One that says the same already stays as it is."""
     extras = case.raises or case.kwargs or case.hidden or case.unordered or case.tolerance is not None
     if extras or len(case.args) != 1 or not _is_json([case.args[0], case.output]):
         raise Problem("a JSON pair holds one argument and one output, both plain JSON. For more, use a cases.yaml")
-    return {
-        input_path: _dump({"desc": case.name, "data": case.args[0]}),
-        output_path(input_path): _dump(case.output),
-    }
+    values = {input_path: {"desc": case.name, "data": case.args[0]}, output_path(input_path): case.output}
+    return {path: _dump(value, files.get(path)) for path, value in values.items()}
 
 
 def free_path(files: Mapping[str, object], folder: str) -> str:
@@ -101,5 +99,8 @@ def _is_json(value: Value) -> bool:
     return math.isfinite(value) if isinstance(value, float) else isinstance(value, str | int | None)
 
 
-def _dump(value: Value) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+def _dump(value: Value, old: str | None) -> str:
+    if old is not None and show(json.loads(old)) == show(value):
+        return old
+    indented = re.search(r"\n([ \t]+)", old or "\n  ")
+    return json.dumps(value, indent=indented[1] if indented else None, ensure_ascii=False) + "\n"

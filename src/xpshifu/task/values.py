@@ -76,6 +76,30 @@ def to_yaml(value: Value) -> str:
     return repr(value)
 
 
+def to_yaml_block(value: Value, indent: str) -> str:
+    """What follows a key's colon or an item's dash: one line if that is short, and else an indented block."""
+    flat = to_yaml(value)
+    if len(flat) <= 80 or len(indent) > 40:
+        return " " + flat
+    if type(value) is list:
+        items = (to_yaml_block(item, indent + "  ") for item in value)
+        return "".join(f"\n{indent}-{' ' + item.lstrip() if item[0] == chr(10) else item}" for item in items)
+    if type(value) is dict and all(isinstance(key, str) and len(key) < 40 for key in value):
+        return "".join(
+            f"\n{indent}{_yaml_key(key)}:{to_yaml_block(item, indent + '  ')}" for key, item in value.items()
+        )
+    rows = value.removesuffix("\n").split("\n") if isinstance(value, str) else []
+    # A space at the end of a line would not show, so such text keeps its quotes.
+    if (
+        len(rows) > 1
+        and rows[0][:1].strip()
+        and rows[-1]
+        and all(row.isprintable() and row == row.rstrip() for row in rows)
+    ):
+        return f" |{'' if value.endswith(chr(10)) else '-'}" + "".join(f"\n{row and indent}{row}" for row in rows)
+    return " " + flat
+
+
 def to_yaml_words(text: str) -> str:
     """Text without quotes, where YAML allows that."""
     bare = re.fullmatch(r"[^\W\d](?:[\w .-]*\w)?", text) and plain_scalar(text) == text

@@ -7,6 +7,7 @@ import signal
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -72,6 +73,10 @@ class Shifu(App[None], inherit_bindings=False):
         elif self.screen is self.stage and isinstance(event, events.Key):
             self._press(event)
             await self.settled.wait()
+        elif self.screen is self.stage and isinstance(event, events.Paste):
+            if self.bench.session and not self.bench.player:
+                self.flow(partial(self.flow_of("add"), start="\n".join(event.text.strip().splitlines())))
+                await self.settled.wait()
         else:
             await super().on_event(event)
             if isinstance(event, events.Key) and event.key in _LEAVING_KEYS:
@@ -86,8 +91,8 @@ class Shifu(App[None], inherit_bindings=False):
         if self.screen is self.stage:
             self.flow(self.flow_of(name))
 
-    def flow_of(self, name: str) -> Callable[["Shifu"], Work | None]:
-        flow: Callable[[Shifu], Work | None] = getattr(import_module(f"xpshifu.tui.flows.{ACTIONS[name].flow}"), name)
+    def flow_of(self, name: str) -> Callable[..., Work | None]:
+        flow: Callable[..., Work | None] = getattr(import_module(f"xpshifu.tui.flows.{ACTIONS[name].flow}"), name)
         return flow
 
     def flow(self, flow: Callable[["Shifu"], Work | None]) -> None:

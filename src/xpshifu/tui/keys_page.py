@@ -15,7 +15,7 @@ _TAIL = """
 |---|---|
 | `ctrl+s` | save; where one line is enough, `enter` does too and `ctrl+j` starts another |
 | `ctrl+o` | edit the text in `$VISUAL` or `$EDITOR` |
-| `esc` | leave; text that was not saved is kept for the next try, until you quit |
+| `esc` | leave; an edit that was not saved is kept for the next try, until you quit |
 | `v` in the tree | mark a round; moving then compares it with the one under the cursor |
 
 The mouse focuses and scrolls panes, chooses from lists, and works the timeline, the replay bar and the key line.

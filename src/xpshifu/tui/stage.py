@@ -159,6 +159,7 @@ class Stage(Screen[None], inherit_bindings=False):
             ]
             names += ["run", "diff", "sessions", "search", "zoom", "palette", "quit"]
         labels = {"earlier": "rounds"} if view.viewing is None else {"stop": "present"}
+        labels["play"] = "pause" if bench.busy else "play"
         pieces: list[Piece] = []
         for name in dict.fromkeys(["help", *names]):
             entry = self._key_entry(name, labels.get(name, ACTIONS[name].label))

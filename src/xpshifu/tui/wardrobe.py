@@ -1,6 +1,7 @@
 """The theme that the app has on, changed whenever its file is saved."""
 
 import asyncio
+import re
 from typing import TYPE_CHECKING
 
 from textual.app import App
@@ -32,13 +33,15 @@ class Wardrobe:
         self.name = name
 
     def reload(self) -> None:
+        complaint = ""
         try:
             self.wear(self.name)
-            self._complaint = ""
         except Problem as problem:
-            if str(problem) != self._complaint:
-                self._complaint = str(problem)
-                self._app.say(self._complaint, "bad")
+            complaint = re.sub("`str` matching regex.*", 'a colour such as "#336699"', str(problem))
+        if complaint != self._complaint:
+            self._complaint = complaint
+            self._app.clear_notifications()
+            self._app.say(complaint or "the theme is mended", "bad" if complaint else "good")
 
     async def watch(self) -> None:
         while True:

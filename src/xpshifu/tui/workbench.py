@@ -124,9 +124,10 @@ class Workbench:
             await asyncio.wait([self.job], timeout=seconds)
         return not self.busy
 
-    async def stop(self) -> None:
+    async def stop(self, *, by_key: bool = False) -> None:
         if self.job and not self.job.done():
-            self.job.cancel()
+            self._rerun_for = self._rerun_for if by_key else None
+            self.job.cancel(None if by_key else "making way")
             await asyncio.wait([self.job])
 
     async def use_model(self, choice: Choice, key: str | None) -> None:

@@ -6,16 +6,22 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from xpshifu.journal.texts import Text
+from xpshifu.state.records import Snapshot, Stack, Undoable
 from xpshifu.state.state import Event, State
 from xpshifu.task.case import Case
 
 
-class Guidance(Struct, frozen=True):
+class Steer(Struct, frozen=True):
+    """What the Shifu adds to the next round. It lasts until a round after `given_after` gets its reply."""
+
     hint: str = ""
-    # The Shifu's own wording of the next request: its system prompt and its prompt.
+    # Their own wording of the request, its system prompt and its prompt, and the files and head that it was for.
     wording: tuple[str, str] | None = None
-    # The round at which these two were given. They last until a later one gets its reply.
+    worded_for: tuple[Snapshot, int] | None = None
     given_after: int = 0
+
+
+class Guidance(Struct, frozen=True):
     # The most characters that a prompt may have, by model.
     room: dict[str, int] = {}
     # The keys of a case and of the one that breaks whenever it is fixed.
@@ -23,24 +29,36 @@ class Guidance(Struct, frozen=True):
     settled: frozenset[str] = frozenset()
 
 
+def steer(state: State) -> Steer:
+    found = state.part(Steer)
+    if found.hint or found.wording:
+        if any(each.outcome not in ("open", "stopped") for each in state.rounds[found.given_after :]):
+            return Steer()
+        if found.worded_for != (state.snapshot, state.head):  # it would tell of old code, or of a case since hidden
+            return replace(found, wording=None)
+    return found
+
+
 def guidance(state: State) -> Guidance:
-    found: Guidance = state.parts.get(Guidance, Guidance())
-    used = (found.hint or found.wording) and any(
-        each.outcome not in ("open", "stopped") for each in state.rounds[found.given_after :]
-    )
-    return replace(found, hint="", wording=None) if used else found
+    return state.part(Guidance)
 
 
 def _with(state: State, **changes: object) -> State:
     return state.with_part(replace(guidance(state), **changes))
 
 
+def _steered(state: State, label: str, **changes: object) -> State:
+    entry = Undoable(label, {}, {}, state.head, state.head, part=steer(state))
+    state = state.with_part(replace(steer(state), given_after=len(state.rounds), **changes))
+    return state.but(done=Stack(entry, state.done), undone=None).noting(label)
+
+
 class Hinted(Event, frozen=True):
     hint: str
 
     def apply(self, state: State) -> State:
-        note = f"hint for the next round: {self.hint}" if self.hint else "hint removed"
-        return _with(state, hint=self.hint, wording=None, given_after=len(state.rounds)).noting(note)
+        label = f"hint for the next round: {self.hint}" if self.hint else "removed the hint"
+        return _steered(state, label, hint=self.hint, wording=None)
 
 
 class Reworded(Event, frozen=True):
@@ -48,15 +66,16 @@ class Reworded(Event, frozen=True):
     prompt: Text
 
     def apply(self, state: State) -> State:
-        state = _with(state, wording=(self.system, self.prompt), given_after=len(state.rounds))
-        return state.noting("the next round will send your wording")
+        label = "reworded the next request, for as long as the files stay as they are"
+        return _steered(state, label, wording=(self.system, self.prompt), worded_for=(state.snapshot, state.head))
 
 
 class RoomFound(Event, frozen=True):
     characters: int
 
     def apply(self, state: State) -> State:
-        return _with(state, room={**guidance(state).room, state.model: self.characters}, wording=None)
+        state = state.with_part(replace(steer(state), wording=None))
+        return _with(state, room={**guidance(state).room, state.model: self.characters})
 
 
 class Questioned(Event, frozen=True):

@@ -12,7 +12,7 @@ from xpshifu.models.model import ModelProblem
 from xpshifu.runners.verdict import Verdict
 from xpshifu.state.round_events import Asked
 from xpshifu.state.state import State
-from xpshifu.steps.solve.guidance import guidance
+from xpshifu.steps.solve.guidance import guidance, steer
 from xpshifu.steps.solve.tack import MENDING, Tack, choose_tack
 from xpshifu.steps.templates import fill, template
 from xpshifu.task.case import Case
@@ -44,14 +44,14 @@ _FITS = (
 
 def next_request(state: State) -> tuple[Tack, Asked]:
     """Exactly what the next round will send."""
-    tack, given = choose_tack(state), guidance(state)
-    room = given.room.get(state.model, DEFAULT_ROOM)
+    tack, given, known = choose_tack(state), steer(state), guidance(state).room
+    room = known.get(state.model, DEFAULT_ROOM)
     for fit in _FITS:
         values = slots(state, tack, fit)
         system, prompt = given.wording or (
             fill(template(state.task.files, name), values, name) for name in ("system", tack.shape)
         )
-        if given.wording or len(system) + len(prompt) <= room or (fit is _FITS[-1] and state.model not in given.room):
+        if given.wording or len(system) + len(prompt) <= room or (fit is _FITS[-1] and state.model not in known):
             # A prompt's first try is greedy. Sent again, it would only bring the same reply.
             tried = any(each.tack == tack.shape and each.outcome != "kept" for each in islice(state.ancestry(), 24))
             tried = tried or any(each.prompt == prompt and each.outcome != "stopped" for each in state.rounds[-50:])
@@ -87,7 +87,7 @@ def slots(state: State, tack: Tack, fit: Fit = _FITS[0]) -> dict[str, str]:
         "failures": "\n".join(_failure(case, tack.run.verdicts[case.key], entry, fit) for case in failures),
         "hidden": f"{count(hidden, 'more case')} that you cannot see fail{'s' * (hidden == 1)}." if hidden else "",
         "context": _context(task, fit),
-        "hint": guidance(state).hint,
+        "hint": steer(state).hint,
     }
 
 

@@ -54,6 +54,8 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         width: 76; max-width: 100%; height: auto; max-height: 100%; padding: 0 1; background: $background;
         border: round $accent; border-title-style: bold; border-subtitle-color: $text-muted;
     }
+    Dialog.clear { background: $background 0%; }
+    Dialog.roomy > Vertical { width: 100; max-width: 96%; }
     Dialog.large > Vertical { width: 130; height: 44; }
     Dialog.whole > Vertical { width: 100%; height: 100%; }
     Dialog Input, Dialog TextArea { background: $surface; scrollbar-size: 1 1; scrollbar-background: $surface; }

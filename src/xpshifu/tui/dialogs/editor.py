@@ -84,7 +84,7 @@ class Editor(Dialog[Typed]):
         self._timer: Timer | None = None
         self._check_seconds = 0.0
         lines = text.count("\n") + len(text) // 100
-        self.set_class(lines > 12, "large")
+        self.add_class("large" if lines > 12 else "roomy")
         self._area.styles.height = "1fr" if lines > 12 else max(lines + 2, 5 if subject.brief else 10)
 
     def parts(self) -> Iterable[Widget]:

@@ -18,6 +18,7 @@ class Field(NamedTuple):
     value: str = ""
     placeholder: str = ""
     secret: bool = False
+    check: Callable[[str], object] = str  # raises a `Problem`, which puts the focus on this field
 
 
 class Form(Dialog[T]):
@@ -43,13 +44,29 @@ class Form(Dialog[T]):
 
     def pressed(self, key: str) -> bool:
         at = next((index for index, each in enumerate(self._inputs) if each is self.focused), 0)
-        if key == "ctrl+s" or (key == "enter" and at == len(self._inputs) - 1):
-            try:
-                self.answer(self._submit(*(each.value.strip() for each in self._inputs)))
-            except Problem as problem:
-                self._complaint.say(f"✗ {problem}", "bad")
-        elif key in ("enter", "tab", "down", "shift+tab", "up"):
+        if key in ("tab", "down", "shift+tab", "up"):
             self.set_focus(self._inputs[(at + (-1 if key in ("shift+tab", "up") else 1)) % len(self._inputs)])
+        elif key in ("enter", "ctrl+s"):
+            self._go_on(at + 1 if key == "enter" else len(self._inputs))
         else:
             return False
         return True
+
+    @property
+    def values(self) -> list[str]:
+        return [each.value.strip() for each in self._inputs]
+
+    def _go_on(self, to: int) -> None:
+        """To another field or, past the last, to the answer, if the fields before are sound."""
+        at = 0
+        try:
+            for at in range(to):
+                self._fields[at].check(self.values[at])
+            if to == len(self._inputs):
+                self.answer(self._submit(*self.values))
+                return
+            at = to
+            self._complaint.say("")
+        except Problem as problem:
+            self._complaint.say(f"✗ {problem}", "bad")
+        self.set_focus(self._inputs[at])

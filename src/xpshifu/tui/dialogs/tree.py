@@ -12,7 +12,7 @@ from xpshifu.state.state import State
 from xpshifu.tui.dialogs.dialog import Dialog, Sheet, moved
 from xpshifu.tui.panes.cases import mark
 from xpshifu.tui.panes.details import OUTCOME_SIGNS, diff_rows, round_detail, round_tone, section
-from xpshifu.tui.rows import Lazy, Row, cut, wrapped
+from xpshifu.tui.rows import Lazy, Row, cut, width_of, wrapped
 
 _DEEPEST = 6
 _CHANGES = 100
@@ -96,22 +96,18 @@ class Tree(Dialog[Chosen]):
     def _row(self, index: int) -> Row:
         number, lines = self._order[index]
         tags = [
-            ("  ◂ now" * (number == self._state.head), "accent"),
-            ("  marked" * (number == self._marked), "warning"),
+            (" ◂ now" * (number == self._state.head), "accent"),
+            (" ◆" * (number == self._marked), "warning"),
         ]
         if not number:
             return [("◇ start", "plain"), *tags]
         each = self._state.round(number)
         score = f"{len(each.run.passed)}/{len(each.run.verdicts)}" if each.run else each.outcome
         sign = (f"{OUTCOME_SIGNS[each.outcome]} ", round_tone(each))
-        return [
-            (lines, "border"),
-            sign,
-            (f"{number:<{len(str(len(self._order)))}} ", "plain bold"),
-            (score, "plain"),
-            *tags,
-            (f"  {each.reason}", "muted"),
-        ]
+        label = (f"{number:<{len(str(len(self._order)))}} ", "plain bold")
+        row = [(lines, "border"), sign, label, (score, "plain"), *tags]
+        room = self._list.width - width_of(row) - 2
+        return [*row, (f"  {cut(each.reason, room)}" * (room >= 12), "muted")]
 
     def _lay_out_detail(self, sheet: Sheet) -> None:
         number, marked = self._number, self._marked

@@ -62,7 +62,9 @@ async def theme(app: Shifu) -> None:
             wardrobe.wear(name)
 
     at = names.index(before) if before in names else 0
-    name = await app.ask(Picker("Theme", [Item(each, each) for each in names], at=at, on_move=try_on))
+    name = await app.ask(
+        Picker("Theme", [Item(each, each) for each in names], at=at, on_move=try_on).add_class("clear")
+    )
     try_on(before)
     if name:
         wardrobe.wear(name)

@@ -1,6 +1,6 @@
 """Editing the spec, the cases, the code and the settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from xpshifu.files.problem import Problem, count
 from xpshifu.languages import language_of, read_task
@@ -92,7 +92,11 @@ async def add(app: Shifu, start: str = "", after: Case | None = None) -> None:
             known = {case.key for case in app.bench.state.task.cases}
             if all(case.key in known for case in cases):
                 raise Problem("there is such a case already. Change its input or what it expects")
-            return _summary(task, cases)
+            calls = {case.arguments(): case for case in app.bench.state.task.cases}
+            again = next((calls[case.arguments()] for case in cases if case.arguments() in calls), None)
+            return _summary(task, cases, whole=True) + (
+                f"\n! {again.mention(task.settings.name)} makes the same call" if again else ""
+            )
 
         entry, first = task.settings.name, next((case for case in task.cases if not case.raises), None)
         example = f"{first.call(entry, 24)} -> {first.expectation(24)}" if first else f'{entry}(1, "a") -> [1, 2]'
@@ -111,7 +115,7 @@ async def add(app: Shifu, start: str = "", after: Case | None = None) -> None:
             app.stage.cases.select(_index(app.bench.state.task, cases[0]))
         return saved
 
-    await edit_text(app, f"add {after and after.key}", None, subject, save)
+    await edit_text(app, f"add {hash(start)}", None, subject, save)
 
 
 async def clone(app: Shifu) -> None:
@@ -134,7 +138,9 @@ async def edit_case(app: Shifu, case: Case, *, outside: bool = False) -> None:
         index = _index(base, case)
 
         def check(typed: str) -> str:
-            return _summary(base, _typed(base, typed, lambda task: case_edits.change_case(task, index, typed)))
+            return _summary(
+                base, _typed(base, typed, lambda task: case_edits.change_case(task, index, typed)), whole=True
+            )
 
         return Subject(
             f"Edit {case.title(base.settings.name, 50)}", case_edits.case_source(base, index), "case.yaml", check
@@ -193,8 +199,9 @@ def _typed(task: Task, typed: str, change: Callable[[Task], Changes]) -> tuple[C
     return cases
 
 
-def _summary(task: Task, cases: "tuple[Case, ...] | list[Case]") -> str:
+def _summary(task: Task, cases: Sequence[Case], *, whole: bool = False) -> str:
     first = f"{cases[0].call(task.settings.name, 30)} → {cases[0].expectation(30)}"
+    first = cases[0].mention(task.settings.name) if cases[0].name and not whole else first
     return first if len(cases) == 1 else count(len(cases), "case")
 
 

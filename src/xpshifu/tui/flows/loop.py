@@ -37,7 +37,7 @@ async def run(app: Shifu) -> None:
 
 async def stop(app: Shifu) -> None:
     if app.bench.busy:
-        await app.bench.stop()
+        await app.bench.stop(by_key=True)
     elif not panes.back_out(app):
         app.stage.look_at(None)
 

@@ -3,7 +3,7 @@
 from xpshifu.files.problem import Problem
 from xpshifu.journal.texts import Text
 from xpshifu.models.model import estimate_tokens
-from xpshifu.steps.solve.guidance import Hinted, Reworded, guidance
+from xpshifu.steps.solve.guidance import Hinted, Reworded, steer
 from xpshifu.steps.solve.prompt import SLOTS, next_request
 from xpshifu.steps.templates import PURPOSES, built_in, fill, template_path
 from xpshifu.tui.app import Shifu
@@ -17,7 +17,7 @@ _SYSTEM, _PROMPT = "──── system ────\n", "\n──── prompt 
 
 
 async def hint(app: Shifu) -> None:
-    before = guidance(app.bench.live.state).hint
+    before = steer(app.bench.live.state).hint
     field = Field("", before, "such as: use a regular expression")
     typed = await app.ask(Form("A hint for the next round", [field], str))
     if typed is not None and typed != before:
@@ -29,13 +29,16 @@ async def prompt(app: Shifu) -> None:
     await app.bench.finishes_within(0.5)
     session.refresh()
     if session.state.status != "red":
-        cause = "the code is green" if session.state.status == "green" else "the cases have not run"
+        causes = {"green": "the code is green", "unverified": "there are no cases", "broken": "a file has a mistake"}
+        cause = causes.get(session.state.status, "the cases have not run")
         await templates(app, f"No request is due, since {cause}. These are the prompts that requests are made from.")
         return
     asked = next_request(session.state)[1]
     whole = f"{_SYSTEM}{asked.system}{_PROMPT}{asked.prompt}"
 
     def check(typed: str) -> str:
+        if not typed.startswith(_SYSTEM) or typed.count(_PROMPT) != 1:
+            raise Problem("leave the two ──── lines as they are; they only mark the parts, and are not sent")
         if not _parts(typed)[1].strip():
             raise Problem("the prompt is empty")
         return f"about {estimate_tokens(''.join(_parts(typed))):,} tokens, at temperature {asked.temperature:g}"
@@ -46,9 +49,14 @@ async def prompt(app: Shifu) -> None:
         return True
 
     subject = Subject(
-        "The next request; saving changes it once", whole, "request.md", check, other_key=("ctrl+t", "for the task")
+        "The next request; saving changes it once",
+        whole,
+        "request.md",
+        check,
+        line=asked.system.count("\n") + 4,
+        other_key=("ctrl+t", "for the task"),
     )
-    if await edit_text(app, f"request {session.state.head}", None, lambda _: subject, save) == "ctrl+t":
+    if await edit_text(app, f"request {hash(whole)}", None, lambda _: subject, save) == "ctrl+t":
         await _edit_template(app, asked.tack)
 
 
@@ -66,5 +74,5 @@ async def _edit_template(app: Shifu, name: str) -> None:
 
 
 def _parts(typed: str) -> tuple[str, str]:
-    system, found, rest = typed.partition(_PROMPT)
-    return (system.removeprefix(_SYSTEM.rstrip()).strip("\n"), rest) if found else ("", typed.removeprefix(_SYSTEM))
+    system, _, rest = typed.partition(_PROMPT)
+    return system.removeprefix(_SYSTEM.rstrip()).strip("\n"), rest

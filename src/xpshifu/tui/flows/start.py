@@ -90,20 +90,22 @@ async def _sample(app: Shifu, name: str) -> None:
 
 async def _new(app: Shifu) -> None:
     def create(entry: str, spec: str, typed: str) -> Path:
-        if not entry:
-            raise Problem("name the function")
         files = files_for(entry, spec)
         folder = place(app) / Path(typed).expanduser() if typed else free_folder(app, Settings("", entry).name)
         create_task(folder, files)
         return folder
 
     fields = [
-        Field("The function: its signature, or just a name", placeholder="initials(name: str) -> str"),
+        Field("The function: its signature, or just a name", placeholder="initials(name: str) -> str", check=files_for),
         Field("What it should do", placeholder="The first letter of each word, in upper case."),
         Field("Its folder", placeholder="named after the function"),
     ]
-    if folder := await app.ask(Form("New task", fields, create)):
+    typed, _ = app.drafts.pop("new task", (["", "", ""], ""))
+    form = Form("New task", [field._replace(value=value) for field, value in zip(fields, typed, strict=True)], create)
+    if folder := await app.ask(form):
         await open_task(app, folder)
+    else:
+        app.drafts["new task"] = (form.values, "")
 
 
 async def _recording(app: Shifu) -> None:

@@ -101,7 +101,7 @@ class CasesPane(TaskPane):
             verdicts = {key: each for batch in newest_first(state.live.verdicts) for key, each in batch.items()}
         room = self.width - 2 - 2 * len(history)
         sample = cases[:_MEASURED]
-        names = max(cell_len(case.name[:80]) for case in sample)
+        names = longest = max(cell_len(case.name[:80]) for case in sample)
         inputs = max(cell_len(case.arguments(80)) for case in sample)
         results = max(cell_len(_result(case, 80)) for case in sample)
         if len(cases) > _MEASURED:
@@ -113,7 +113,11 @@ class CasesPane(TaskPane):
             if room >= 44
             else min(names, room - inputs - results - 5)
         )
-        names = (names if names >= 6 else 0) if values_fit or not all(case.name for case in sample) else min(room, 30)
+        names = (
+            (names if names >= min(longest, 11) else 0)
+            if values_fit or not all(case.name for case in sample)
+            else min(room, 30)
+        )
         room -= names + 2 * bool(names) + 3
         inputs = min(inputs, max(room - results, room * 3 // 5))
 

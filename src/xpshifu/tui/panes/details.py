@@ -13,7 +13,14 @@ from xpshifu.tui.panes.code import CodeRows
 from xpshifu.tui.rows import Row, cut, wrapped
 
 OUTCOME_SIGNS = {"open": "◌", "kept": "●", "candidate": "○", "failed": "×", "stopped": "⊘"}
-_PARTS = {"call": "plain", "expected": "good", "actual": "bad", "difference": "warning", "detail": "muted"}
+_PARTS = {
+    "call": "plain",
+    "expected": "good",
+    "actual": "bad",
+    "difference": "warning",
+    "same": "plain",
+    "detail": "muted",
+}
 _FAILURES = 5
 _LONGEST = 30_000  # characters of a request or a reply
 _DIFF_LINES = 300
@@ -32,12 +39,14 @@ def round_tone(round_: Round) -> str:
 def case_detail(case: Case, verdict: Verdict | None, entry: str, width: int, remark: str = "") -> list[Row]:
     sign, tone = mark(verdict)
     tags = [case.kind] * (case.kind != "normal") + ["hidden from the model"] * case.hidden
-    name = cut(case.name or f"{case.file}:{case.line}", width - 2)
+    name = cut(case.title(entry), width - 2)
     rows: list[Row] = [[(f"{sign} ", tone), (name, "plain bold"), (f"  {', '.join(tags)}", "muted")]]
     rows += wrapped(remark, width, "warning", "  ") if remark else []
     for part, text in case_rows(case, verdict, entry, width - 2):
+        if (part, text) == ("call", name):
+            continue
         style = "plain" if verdict and verdict.passed and part == "actual" else _PARTS[part]
-        rows += wrapped(text, width, style, "  ", hang=4)
+        rows += wrapped(text, width, style, "  ", hang=min(len(text) - len(text.lstrip("−+ ")) + 4, width // 2))
     return rows
 
 
