@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from xpshifu.languages import read_task
 from xpshifu.models.model import Finish, Tokens
 from xpshifu.session.logs import latest_log
-from xpshifu.session.loop import Budget, go
+from xpshifu.session.loop import Budget, go, take_step
 from xpshifu.session.session import Session
 from xpshifu.user.config import Config
 
@@ -118,6 +118,26 @@ async def check(session):
     return session.state
 
 
+async def step(session, make, calls=20):
+    await take_step(session, Budget(calls, 100_000, 60), make, needs_model=False)
+    return session.state
+
+
+def planned(name, kind, call, expected, **more):
+    return {"name": name, "kind": kind, "input": call, "expected": expected, "reason": f"about {name}", **more}
+
+
+PLAN = [
+    planned("usual", "normal", "double(21)", "42"),
+    planned("zero", "boundary", "double(0)", "0"),
+    planned("below zero", "invalid", "double(-5)", "raises ValueError"),
+]
+
+
+def plan(cases=PLAN):
+    return json.dumps({"cases": cases})
+
+
 def command(*words, **options):
     """The real command, in a process of its own."""
     words = [sys.executable, "-m", "xpshifu", *map(str, words)]
@@ -151,7 +171,7 @@ class Server(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.answers, self.requests, self.headers = [], [], []
+        self.answers, self.requests, self.headers, self.paths = [], [], [], []
         self.models = (200, {"data": [{"id": "big"}, {"id": "small"}]}, {})
         self.hanging, self.hung_up = threading.Event(), threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -175,6 +195,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server = self.server
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        server.paths.append(self.path)
         server.requests.append(request)
         server.headers.append(self.headers)
         answer = server.answers.pop(0) if len(server.answers) > 1 else server.answers[0]

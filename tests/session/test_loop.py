@@ -48,7 +48,7 @@ async def test_space_leads_from_nothing_to_green(sessions, tmp_path):
         session.refresh()
         steps.append(next_action(session.state).kind)
     steps += [next_action(await check(session)).kind, next_action(await rounds(session)).kind]
-    assert steps == ["spec", "add", "run", "round", "offer"]
+    assert steps == ["spec", "draft", "run", "round", "probe"]
     assert target(session) == RIGHT
 
 

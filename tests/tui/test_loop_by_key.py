@@ -37,7 +37,7 @@ async def test_an_empty_folder_leads_to_a_first_green(opened, tmp_path):
         await user.type("double(n: int) -> int")
         await user.press("ctrl+s space")
         await user.type("Twice n.")
-        await user.press("ctrl+s space")
+        await user.press("ctrl+s a")
         await user.type("double(2) -> 4")
         await user.press("enter space space")
         assert "GREEN 1/1" in user.text

@@ -12,6 +12,7 @@ COMMANDS = {
     "new": "make a task: empty, from a sample, or around existing code",
     "test": "run the cases of a task, or of all tasks below PATH; needs no model",
     "run": "drive the loop to green, with no screen",
+    "draft": "draft cases for a function, from its source; runs nothing",
     "replay": "play a session back; needs no model or project, and runs nothing",
     "doctor": "check the model, the sandbox, the interpreter and the paths",
 }
@@ -51,9 +52,21 @@ def parse(words: list[str]) -> Namespace:
     elif command == "replay":
         add("path", metavar="LOG", help="a session log, or a task's folder for its latest")
         add("--report", metavar="FILE", help="write the session up, as .md or .html, instead of playing it")
+    elif command == "draft":
+        add("source", metavar="FILE:NAME", nargs="?", help="the function")
+        add(
+            "-o",
+            "--output",
+            metavar="FILE",
+            default="test-plan.json",
+            help="where the plan goes (default: %(default)s)",
+        )
+        add("--fewest", metavar="N", type=_at_least(3, int), default=3, help="the fewest cases (default: 3)")
+        add("--most", metavar="N", type=_at_least(3, int), default=6, help="the most cases (default: 6)")
+        add("--self-test", action="store_true", help="try the checks on a plan, offline")
     elif command != "doctor":
         add("path", metavar="PATH", nargs="?", default=".", help="a task's folder (default: this one)")
-    if command in ("app", "run", "doctor"):
+    if command in ("app", "run", "draft", "doctor"):
         add("--model", metavar="NAME", help="a model of the endpoint, or local, or local: and a hub id or folder")
         add("--base-url", metavar="URL", help="an OpenAI-compatible endpoint")
     if command in ("app", "run"):
@@ -63,6 +76,12 @@ def parse(words: list[str]) -> Namespace:
         add("--new-session", action="store_true", help="start a new log instead of going on in the last")
     if command in ("app", "run", "test", "doctor"):
         add("--no-sandbox", action="store_true", help="run generated code unconfined")
+    if command == "run":
+        add(
+            "--probe",
+            action="store_true",
+            help="probe the green, keep what most attempts agree on, and print the questions",
+        )
     if command != "app":
         add("--json", action="store_true", help="print one JSON object instead of text")
     parser.set_defaults(command=command)

@@ -17,6 +17,7 @@ class Result(Struct, frozen=True):
     path: Path
     task: Task
     verdicts: Mapping[str, Verdict]
+    suspect: str = ""
 
     @property
     def passed(self) -> int:
@@ -24,7 +25,9 @@ class Result(Struct, frozen=True):
 
     @property
     def status(self) -> str:
-        return "unverified" if not self.task.cases else "green" if self.passed == len(self.task.cases) else "red"
+        if not self.task.cases:
+            return "unverified"
+        return "suspect" if self.suspect else "green" if self.passed == len(self.task.cases) else "red"
 
     def as_json(self) -> dict[str, object]:
         cases = []
@@ -47,6 +50,8 @@ class Result(Struct, frozen=True):
             say("\n".join(f"    {row}" for _, row in case_rows(case, verdict, entry, 96)))
         if len(failures) > _FAILURES_SHOWN:
             say(f"… and {count(len(failures) - _FAILURES_SHOWN, 'more failure')}; --json lists them all")
+        if self.suspect:
+            say(f"! {self.suspect}. If the table is honest, add `allow_lookup: true` to xpshifu.yaml", "warning")
         name = self.path.resolve().name if self.path == Path() else self.path
         if self.task.cases:
             say(
@@ -59,4 +64,4 @@ class Result(Struct, frozen=True):
 
 def overall(results: list[Result]) -> str:
     statuses = {result.status for result in results}
-    return next((status for status in ("red", "unverified") if status in statuses), "green")
+    return next((status for status in ("red", "suspect", "unverified") if status in statuses), "green")

@@ -7,6 +7,8 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from msgspec.structs import asdict
+
 from xpshifu.cli import output
 from xpshifu.cli.options import config_of, folder_of, located, model_source, no_task
 from xpshifu.cli.results import Result
@@ -16,10 +18,14 @@ from xpshifu.session.loop import Budget, go
 from xpshifu.session.session import Session
 from xpshifu.state.file_events import Written
 from xpshifu.state.records import Cost
-from xpshifu.state.round_events import Judged
+from xpshifu.state.round_events import Judged, Replied
 from xpshifu.state.session_events import ModelDoing, Noted, Stopped
-from xpshifu.state.state import Event
+from xpshifu.state.state import Event, State
 from xpshifu.state.wording import round_result, round_title
+from xpshifu.steps.consult import Consulted, Purse
+from xpshifu.steps.desk import Desk, Step
+from xpshifu.steps.probe.step import probe
+from xpshifu.steps.questions import open_questions
 from xpshifu.steps.solve.guidance import Answered
 from xpshifu.task.settings import SETTINGS
 
@@ -50,27 +56,58 @@ async def _run(path: Path, options: Namespace) -> int:
         before.task.require_sound()
         session.listeners.append(narrator.hear)
         budget = Budget(config.max_calls, config.max_tokens, config.max_seconds, options.max_seconds is not None)
-        await go(session, budget, "green")
+
+        def probing(desk: Desk, purse: Purse) -> Step:
+            # Only code that this run wrote gives way to a majority.
+            return probe(desk, purse, take_the_majority=narrator.wrote)
+
+        await go(session, budget, "green", probing if options.probe else None)
     except Problem as problem:
         failure = located(problem, path)
     finally:
         await session.close()
     state = session.state
-    spent = sum((each.cost for each in state.rounds[len(before.rounds) :]), Cost())
+    spent = narrator.spent
     changed = narrator.wrote
     totals = {"calls": spent.calls, "tokens_in": spent.tokens_in, "tokens_out": spent.tokens_out}
-    more = {**totals, "tokens_estimated": spent.estimated, "session": str(session.journal.path), "changed": changed}
+    more: dict[str, object] = {
+        **totals,
+        "tokens_estimated": spent.estimated,
+        "session": str(session.journal.path),
+        "changed": changed,
+    }
     if failure:
         return output.fail(failure, as_json=options.json, **more)
-    result = Result(path, state.task, state.run.verdicts if state.run else {})
+    result = Result(path, state.task, state.run.verdicts if state.run else {}, _suspicion(state))
+    questions = open_questions(state) if options.probe else []
+    if options.probe:
+        more["questions"] = [
+            {"call": each.call, "why": each.why, "options": [asdict(o) for o in each.options]} for each in questions
+        ]
     if options.json:
         output.print_json({"status": result.status, "tasks": [result.as_json()], **more})
     else:
+        for question in questions:
+            output.say(f"? {question.call}  {question.remark or question.why}", "warning")
+            output.say("\n".join(f"    {each.result}  ({each.whose})" for each in question.options))
         result.show()
         if spent.calls:
             wrote = f"{'wrote' if changed else 'did not change'} {path / state.task.settings.target}"
             output.say(f"{state.model} {wrote}: {count(spent.calls, 'call')}, {spent}, {spent.seconds:.1f} s")
     return int(result.status != "green")
+
+
+def _suspicion(state: State) -> str:
+    """Of the kept code or, where that is not green, of a latest attempt that was turned down for it."""
+    if state.status == "suspect" and state.run:
+        return f"the code seems to look up the answers: {state.run.suspect}"
+    run = state.runs.get(state.candidate[1]) if state.candidate and state.status == "red" else None
+    passes_all = run and run.suspect and len(run.passed) == len(run.verdicts)
+    return (
+        f"the last attempt was not kept, as it seems to look up the answers: {run.suspect}"
+        if run and passes_all
+        else ""
+    )
 
 
 class _Narrator:
@@ -80,6 +117,7 @@ class _Narrator:
         self._session = session
         self._tenths = -1
         self.wrote = False
+        self.spent = Cost()
 
     def say(self, text: str, tone: str) -> None:
         output.say(text, tone, file=sys.stderr)
@@ -94,6 +132,10 @@ class _Narrator:
                 self.say(f"{state.model}: {doing} [{'#' * self._tenths:10}] {done:.0%}", "dim")
             case Noted(text, tone):
                 self.say(text, tone)
+            case Replied(cost=cost) | Consulted(cost=cost):
+                self.spent += cost
+            case Written() if state.done and state.done.top.head_before == state.head and not state.done.top.keeps:
+                self.say(state.done.top.label, "plain")
             case Answered(text):
                 self.say(text, "warning")
             case Stopped(reason, "warning"):  # a bad one ends the command, which then says it

@@ -1,6 +1,7 @@
 """`xpshifu test`: run the cases. It writes nothing and needs no model."""
 
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
 from xpshifu.cli import output
@@ -59,7 +60,16 @@ def _test(path: Path, folder: TaskFolder, runner: Runner) -> Result:
     import asyncio
 
     from xpshifu.languages import language_of, read_task
+    from xpshifu.steps.lookup import suspicion
 
     task = read_task(*folder.read())
     task.require_sound()
-    return Result(path, task, asyncio.run(runner.verdicts(folder, task, language_of(task).with_stub(task))))
+    code = language_of(task).with_stub(task)
+
+    async def result() -> Result:
+        verdicts = await runner.verdicts(folder, task, code)
+        green = all(verdict.passed for verdict in verdicts.values())
+        grounds = await suspicion(task, code, task.cases * green, partial(runner.observe, folder, task))
+        return Result(path, task, verdicts, grounds and f"the code seems to look up the answers: {grounds}")
+
+    return asyncio.run(result())

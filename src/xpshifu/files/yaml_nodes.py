@@ -96,6 +96,17 @@ def convert(node: Node, shape: type[T], file: str) -> T:
         raise Problem(message, file, node.line_of(key) if node.children else node.line) from error
 
 
+def with_key(source: str, file: str, key: str, written: str) -> str:
+    """The text of a mapping with one top-level key set. Every other character stays."""
+    root = parse(source, file)
+    for name, value in root.entries():
+        if name.value == key:
+            return f"{source[: name.start]}{key}: {written}{source[value.end :]}"
+    if root.flow:
+        return f"{source[: root.start + 1]}{key}: {written}, {source[root.start + 1 :]}"
+    return f"{source}{key}: {written}\n"
+
+
 def plain_scalar(text: str) -> object:
     """What unquoted text means in YAML 1.2."""
     if text in _WORDS:

@@ -38,6 +38,12 @@ class Literals(Struct, frozen=True):
     tables: list[list[Value]]
 
 
+class Mutant(Struct, frozen=True):
+    code: str
+    line: int
+    change: str
+
+
 class Language(Protocol):
     name: str
     fence: str
@@ -72,6 +78,10 @@ class Language(Protocol):
         """The entry's structure without its comments, layout and local names."""
 
     def literals(self, code: str, entry: str) -> Literals: ...
+
+    def mutants(self, code: str, entry: str, most: int) -> list[Mutant]: ...
+
+    def statement_lines(self, code: str, entry: str) -> list[range]: ...
 
     def parses(self, code: str) -> bool: ...
 

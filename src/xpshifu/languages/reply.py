@@ -32,6 +32,11 @@ def code_so_far(reply: str) -> str:
     return "\n".join(code for _, code in blocks) if blocks else "" if answer.lstrip().startswith("`") else answer
 
 
+def ends_in_talk(answer: str) -> bool:
+    """Code at once, and then more prose than "Oops, corrected:" would take."""
+    return bool(re.fullmatch(r"\s*(```|~~~).*\n\1[ \t]*\n(?:(?!\1).){48,}", answer, re.DOTALL))
+
+
 def attempt_from(reply: str, task: Task, into: str, own: Collection[str] = ()) -> Spliced:
     """The code `into` with the reply's attempt in it. Raises `Unusable` when the reply holds none."""
     reasoning, answer = split_reasoning(re.sub(r"\r\n?", "\n", reply))

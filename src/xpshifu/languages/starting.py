@@ -11,7 +11,7 @@ from xpshifu.files.problem import Problem
 from xpshifu.languages import language_of, read_task
 from xpshifu.task.create import blank_files
 from xpshifu.task.folder import TaskFolder
-from xpshifu.task.settings import Settings
+from xpshifu.task.settings import SETTINGS, Settings
 from xpshifu.task.task import Task
 
 
@@ -27,12 +27,22 @@ def files_for(entry: str, spec: str = "", *, derived: bool = False) -> Mapping[s
     return files
 
 
-def files_around(folder: Path, source: str) -> Mapping[str, str]:
-    """A task for the function at FILE:NAME, whose docstring is the first spec."""
+def task_at(source: str) -> Task:
+    """The function at FILE:NAME as a task with no spec or cases, which is on no disk."""
     file, _, entry = source.rpartition(":")
     code = text.read(Path(file)) if file else None
     if code is None:
         raise Problem(f"{'there is no such file' if file else 'name a function'}: write FILE:NAME", file or source)
+    target = Path(file).name
+    task = _checked({**blank_files(target, entry), target: code})
+    if not language_of(task).entry_text(code, entry):
+        raise Problem(f"there is no top-level function named {entry}", file)
+    return task
+
+
+def files_around(folder: Path, source: str) -> Mapping[str, str]:
+    """A task for the function at FILE:NAME, whose docstring is the first spec."""
+    task, (file, _, entry) = task_at(source), source.rpartition(":")
     place = TaskFolder(folder)
     target = os.path.relpath(os.path.realpath(file), place.path)
     try:
@@ -40,15 +50,11 @@ def files_around(folder: Path, source: str) -> Mapping[str, str]:
     except Problem as problem:
         way_out = "Put the task in the file's own folder, or run `git init` above both"
         raise Problem(f"{problem.message}. {way_out}", file) from problem
-    task = _checked({**blank_files(target, entry), target: code})
-    language = language_of(task)
-    if not language.entry_text(code, entry):
-        raise Problem(f"there is no top-level function named {entry}", file)
-    return blank_files(target, entry, language.description(code, entry))
+    return blank_files(target, entry, language_of(task).description(task.source or "", entry))
 
 
 def _checked(files: Mapping[str, str]) -> Task:
     task = read_task(files)
     for fault in task.faults:
-        raise Problem(fault.message)
+        raise fault.problem() if fault.file != SETTINGS else Problem(fault.message)
     return task

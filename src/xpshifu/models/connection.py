@@ -11,7 +11,7 @@ import openai
 from pydantic import BaseModel, ValidationError
 
 from xpshifu.files.safe import encodable, one_line, shorten
-from xpshifu.models.model import Finish, ModelProblem, Tokens, TooLong
+from xpshifu.models.model import Finish, ModelProblem, Request, Tokens, TooLong
 from xpshifu.user.keys import OPENAI_URL, host
 
 _TOO_LONG = re.compile(
@@ -127,6 +127,30 @@ class Connection:
         yield Finish(
             encodable(reason or "stop"), _counted(usage.prompt_tokens), _counted(usage.completion_tokens), dollars
         )
+
+    async def parse(self, model: str, request: Request) -> AsyncGenerator[Tokens | Finish]:
+        """Through the Responses API. Raises `Refusal` where the server lacks it or ignores the schema."""
+        with self._explained(model):
+            try:
+                response = await self._client.responses.parse(
+                    model=model,
+                    instructions=request.system,
+                    input=request.prompt,
+                    text_format=request.shape,
+                    max_output_tokens=request.max_tokens,
+                    store=False,
+                )
+                parts = [part for item in response.output if item.type == "message" for part in item.content]
+                text = "".join(part.text if part.type == "output_text" else part.refusal for part in parts)
+            except openai.APIStatusError as error:
+                if error.status_code in (401, 402, 403, 429):
+                    raise
+                raise Refusal from None
+            except (ValueError, TypeError, AttributeError, openai.APIResponseValidationError):
+                raise Refusal from None
+        yield Tokens(encodable(text))
+        usage = response.usage
+        yield Finish("stop", _counted(usage.input_tokens), _counted(usage.output_tokens)) if usage else Finish("stop")
 
     async def listing(self) -> list[str]:
         try:

@@ -19,6 +19,9 @@ from xpshifu.user.places import cache_folder
 DEFAULTS = ("Qwen/Qwen2.5-Coder-1.5B-Instruct", "HuggingFaceTB/SmolLM2-1.7B-Instruct")
 
 
+_COMPACT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}  # indentation costs tokens
+
+
 def require_engine() -> None:
     if find_spec("mistralrs") is None:
         way_out = "Use an endpoint, such as Ollama: --base-url http://127.0.0.1:11434/v1 --model NAME"
@@ -57,7 +60,9 @@ class Embedded:
             await self.prepare(lambda doing, done: None)
         self._requests += 1
         number = self._requests
-        options = {"temperature": request.temperature, "max_tokens": request.max_tokens}
+        options: dict[str, Any] = {"temperature": request.temperature, "max_tokens": request.max_tokens}
+        schema = request.shape and json.dumps({**request.shape.model_json_schema(), "x-guidance": _COMPACT})
+        options |= {"grammar_type": "json_schema", "grammar": schema} if schema else {}
         self._send({"number": number, "messages": request.messages(), **options})
         try:
             while True:

@@ -1,6 +1,7 @@
 """Any server that speaks OpenAI's Chat Completions."""
 
 import asyncio
+import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 PAUSES = (0.5, 2.0, 5.0)  # seconds before each retry
 STALL_SECONDS = 120.0
 _LONGEST_PAUSE = 30.0
+_ABOUT_FORMAT = re.compile("response_format|json|schema|grammar", re.IGNORECASE)
 
 
 class Endpoint:
@@ -22,6 +24,8 @@ class Endpoint:
         self._base_url = base_url
         self._key = key
         self._connection: Connection | None = None
+        # The ways to ask for JSON that the server has not yet refused or ignored, the strictest first.
+        self._ways: tuple[str, ...] = ("responses", "json_schema", "json_object", "")
         # What each option is called here, or None once the server has refused it.
         self._options: dict[str, str | None] = {name: name for name in ("max_tokens", "temperature", "stream_options")}
 
@@ -38,13 +42,17 @@ class Endpoint:
 
         retries = 0
         while True:
+            way = self._ways[0] if request.shape else ""
             try:
-                async with aclosing(connection.stream(self._body(request))) as parts:
+                async with aclosing(self._parts(connection, request, way)) as parts:
                     async for part in parts:
                         yield part
                 return
             except Refusal as refusal:
-                self._adapt(refusal)
+                if way == "responses" or (way and _ABOUT_FORMAT.search(str(refusal))):
+                    self._ways = self._ways[1:]
+                else:
+                    self._adapt(refusal)
             except Trouble as trouble:
                 if retries == len(self._pauses):
                     tries = f", after {retries + 1} tries" if retries else ""
@@ -66,6 +74,17 @@ class Endpoint:
 
         self._connection = self._connection or await asyncio.to_thread(connect)
         return self._connection
+
+    def _parts(self, connection: "Connection", request: Request, way: str) -> AsyncGenerator[Tokens | Finish]:
+        if way == "responses":
+            return connection.parse(self.name, request)
+        body = self._body(request)
+        if way == "json_schema":
+            schema = {"name": request.shape.__name__, "strict": True, "schema": request.shape.model_json_schema()}
+            body["response_format"] = {"type": way, way: schema}
+        elif way:
+            body["response_format"] = {"type": way}
+        return connection.stream(body)
 
     def _body(self, request: Request) -> dict[str, Any]:
         values = {

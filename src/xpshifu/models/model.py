@@ -1,7 +1,7 @@
 """What the loop needs from a model."""
 
 from collections.abc import AsyncGenerator, Callable
-from typing import Protocol
+from typing import Any, Protocol
 
 from msgspec import Struct
 
@@ -21,6 +21,8 @@ class Request(Struct, frozen=True):
     prompt: str
     temperature: float
     max_tokens: int
+    # A pydantic class that the reply should be the JSON of. The caller checks that it is.
+    shape: Any = None
 
     def messages(self) -> list[dict[str, str]]:
         system = [{"role": "system", "content": self.system}] if self.system else []

@@ -1,14 +1,19 @@
 """What code does for a call that has no expected value."""
 
+from typing import ClassVar
+
 from msgspec import Struct
 
 from xpshifu.runners.verdict import Outcome, returned_value
+from xpshifu.task.case_lines import parse_value
 from xpshifu.task.compare import differences
 from xpshifu.task.values import Value, show
 
 
 class Answer(Struct, frozen=True):
     """A value, or the name of the error raised, or trouble: a time-out, a crash or a denial."""
+
+    UNTRIED: ClassVar[str] = "was not tried"
 
     value: Value = None
     raises: str = ""
@@ -28,6 +33,15 @@ class Answer(Struct, frozen=True):
     @property
     def returned(self) -> bool:
         return not (self.raises or self.trouble)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether a case could expect it."""
+        try:
+            parse_value(str(self) if self.returned else "None")
+        except ValueError:
+            return False
+        return True
 
     def agrees(self, other: "Answer") -> bool:
         if not (self.returned and other.returned):

@@ -57,13 +57,14 @@ class Runner:
         return {case.key: verdict async for batch in self.run(folder, task, code) for case, verdict in batch}
 
     async def run(
-        self, folder: "TaskFolder", task: "Task", code: str
+        self, folder: "TaskFolder", task: "Task", code: str, *, hurried: bool = False
     ) -> AsyncGenerator[list[tuple["Case", "Verdict"]]]:
         """The verdicts, in batches as soon as they are known. A case that is there twice runs once."""
         from xpshifu.languages import language_of
         from xpshifu.runners.verdict import judge
 
-        timeout, is_stub = task.settings.timeout, language_of(task).is_stub(code, task.settings.name)
+        timeout = task.settings.timeout * (_SHARE_OF_TIMEOUT if hurried else 1)
+        is_stub = language_of(task).is_stub(code, task.settings.name)
         async with aclosing(self._outcomes(folder, task, code, task.cases, timeout)) as batches:
             async for batch in batches:
                 yield [(case, judge(case, outcome, timeout, is_stub=is_stub)) for case, outcome in batch]
@@ -82,7 +83,7 @@ class Runner:
                 answers |= {case.key: Answer.of(outcome) for case, outcome in batch}
                 if (slow := slow + sum(outcome.timed_out for _, outcome in batch)) >= _MAX_SLOW:
                     break
-        return [answers.get(case.key, Answer(trouble="was not tried")) for case in calls]
+        return [answers.get(case.key, Answer(trouble=Answer.UNTRIED)) for case in calls]
 
     async def _outcomes(
         self,

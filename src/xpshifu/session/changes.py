@@ -42,7 +42,7 @@ def candidate_is_better(state: State) -> bool:
     """A change to the cases can make it so. One that collides with an edit is never kept unasked."""
     run = state.runs.get(state.candidate[1]) if state.candidate else None
     try:
-        return bool(run and state.run and run.passed > state.run.passed and keep(state).files)
+        return bool(run and state.run and run.passed > state.run.passed and not run.suspect and keep(state).files)
     except Collision:
         return False
 

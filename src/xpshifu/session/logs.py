@@ -11,11 +11,13 @@ from xpshifu.files.problem import Problem, os_problems
 from xpshifu.journal.log import Journal, NotALog, Reading, read_log
 from xpshifu.state import file_events, round_events, run_events, session_events
 from xpshifu.state.state import Event, State, event_kinds
+from xpshifu.steps import consult, questions
+from xpshifu.steps.probe import findings
 from xpshifu.steps.solve import guidance
 from xpshifu.task.project import STATE_FOLDER
 
 # Imported so that `event_kinds` finds their events.
-EVENT_MODULES = (file_events, round_events, run_events, session_events, guidance)
+EVENT_MODULES = (file_events, round_events, run_events, session_events, guidance, consult, questions, findings)
 
 
 def logs_of(folder: Path) -> list[Path]:

@@ -1,6 +1,8 @@
 """Rounds until green, within a budget."""
 
 import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from typing import Literal
 
 from msgspec import Struct
@@ -8,14 +10,17 @@ from msgspec import Struct
 from xpshifu.files.problem import Problem, count
 from xpshifu.session import changes
 from xpshifu.session.session import Session
+from xpshifu.state.records import Cost
 from xpshifu.state.session_events import Stopped
 from xpshifu.steps.check import check
-from xpshifu.steps.desk import Step
+from xpshifu.steps.consult import OutOfTokens, Purse
+from xpshifu.steps.desk import Desk, Step
 from xpshifu.steps.solve.guidance import Answered, open_question, question_text
-from xpshifu.steps.solve.round import OutOfTokens, solve_round
+from xpshifu.steps.solve.round import solve_round
 from xpshifu.user.config import Config
 
 Until = Literal["run", "round", "question", "green"]
+StepMaker = Callable[[Desk, Purse], Step]
 
 
 class Budget(Struct, frozen=True):
@@ -29,21 +34,41 @@ class Budget(Struct, frozen=True):
     def of(cls, config: Config) -> "Budget":
         return cls(config.max_calls, config.max_tokens, config.max_seconds)
 
+    def left(self, start: Cost, now: Cost) -> Purse:
+        return Purse(self.calls - (now.calls - start.calls), self.tokens - (now.tokens - start.tokens))
 
-async def go(session: Session, budget: Budget, until: Until) -> None:
+
+async def go(session: Session, budget: Budget, until: Until, then: StepMaker | None = None) -> None:
     """Run the cases, then make rounds. It stops at green, when the budget is spent, or sooner as `until` says.
 
-    Cancelled with a message, it is making way for something else, and a run of the cases ends without a word.
+    `then` follows a green, on what is left of the budget.
     """
+    start = session.state.spent
+    async with _bounded(session, budget) as clock:
+        await session.perform(check(session, again=until == "run"))
+        if until != "run":
+            await _rounds(session, budget, until, clock)
+        if then and session.state.status == "green":
+            await session.perform(then(session, budget.left(start, session.state.spent)))
+
+
+async def take_step(session: Session, budget: Budget, step: StepMaker, *, needs_model: bool) -> None:
+    async with _bounded(session, budget) as clock:
+        if needs_model:
+            await _wait_for_model(session, clock)
+        await session.perform(step(session, Purse(budget.calls, budget.tokens)))
+
+
+@asynccontextmanager
+async def _bounded(session: Session, budget: Budget) -> AsyncIterator[asyncio.Timeout]:
+    """Cancelled with a message, the work is making way for something else, and ends without a word."""
     try:
         async with asyncio.timeout(budget.seconds) as clock:
-            await session.perform(check(session, again=until == "run"))
-            if until != "run":
-                await _rounds(session, budget, until, clock)
+            yield clock
     except TimeoutError:
         session.stopped(Stopped(f"stopped: the budget of {budget.seconds:g} s is spent"))
     except OutOfTokens:
-        session.stopped(Stopped(f"stopped: the budget of {budget.tokens:,} tokens has no room for another round"))
+        session.stopped(Stopped(f"stopped: the budget of {budget.tokens:,} tokens has no room for another call"))
     except asyncio.CancelledError as cancelled:
         session.stopped(Stopped("" if cancelled.args and not session.state.open_round else "stopped"))
         raise
@@ -51,7 +76,7 @@ async def go(session: Session, budget: Budget, until: Until) -> None:
 
 async def _rounds(session: Session, budget: Budget, until: Until, clock: asyncio.Timeout) -> None:
     start = session.state.spent
-    while session.state.status == "red":
+    while session.state.wants_code:
         state = session.state
         if changes.candidate_is_better(state):
             await session.perform(_keep(session))
@@ -68,7 +93,7 @@ async def _rounds(session: Session, budget: Budget, until: Until, clock: asyncio
             session.stopped(Stopped(f"stopped: the budget of {count(budget.calls, 'call')} is spent{advice}"))
             return
         await _wait_for_model(session, None if budget.includes_loading else clock)
-        await session.perform(solve_round(session, budget.tokens - (state.spent.tokens - start.tokens)))
+        await session.perform(solve_round(session, budget.left(start, state.spent)))
         await session.perform(check(session))
         if until == "round" and session.state.head != state.head:
             return

@@ -1,15 +1,19 @@
 """What `space` does now."""
 
+from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
 
+from xpshifu.files.problem import count
 from xpshifu.session.changes import candidate_is_better
 from xpshifu.state.state import State
+from xpshifu.steps.probe.findings import was_probed
+from xpshifu.steps.questions import open_questions
 from xpshifu.steps.solve.guidance import open_question, question_text, steer
 from xpshifu.steps.solve.tack import choose_tack
 
-Kind = Literal["mend", "spec", "add", "run", "answer", "round", "offer"]
+Kind = Literal["mend", "spec", "review", "draft", "run", "answer", "round", "overrule", "probe", "offer"]
 
 
 class NextAction(Struct, frozen=True):
@@ -23,20 +27,31 @@ def next_action(state: State) -> NextAction:
     task = state.task
     if task.faults:
         return NextAction("mend", f"opens {task.faults[0].file or 'the file'} at its mistake")
-    if not task.spec and state.status != "green":
+    if waiting := len(open_questions(state)):
+        return NextAction("review", f"asks which is right, for {count(waiting, 'input')}")
+    if not task.spec and state.snapshot.is_stub:
         return NextAction("spec", "opens the spec")
     if not task.cases:
-        return NextAction("add", "adds the first case")
+        return NextAction("draft", "drafts some cases for you to review")
     if state.status == "unrun":
         return NextAction("run", "runs the cases on a stub" if state.snapshot.is_stub else "runs the cases")
     if state.status == "green":
-        return NextAction("offer", "offers the next step")
+        probed = was_probed(state)
+        return (
+            NextAction("offer", "offers the next step")
+            if probed
+            else NextAction("probe", "probes what the cases leave open")
+        )
+    if state.status == "suspect" and not any(
+        each.baseline and each.baseline.suspect for each in islice(state.ancestry(), 1)
+    ):
+        return NextAction("overrule", "asks whether the code's table is honest")
     if candidate_is_better(state):
         return NextAction("round", "keeps the candidate, which is now the better code")
     if question := open_question(state):
         return NextAction("answer", f"asks which is right: {question_text(state, question)}")
     tack = choose_tack(state)
-    aim = (tack.broken or tack.failing)[0].mention(task.settings.name) if tack.failing else ""
+    aim = (tack.broken or tack.failing)[0].mention(task.settings.name) if tack.failing else "in general"
     words = {
         "complete": "asks the model for the code" if not state.head else "asks for a fresh attempt",
         "terse": "asks for a fresh attempt",

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import time
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,6 +28,7 @@ from xpshifu.task.folder import TaskFolder
 from xpshifu.user.config import Config
 
 if TYPE_CHECKING:
+    from xpshifu.runners.answer import Answer
     from xpshifu.runners.runner import Runner
 
 _POLL_SECONDS = 0.1
@@ -128,8 +129,11 @@ class Session:
         """Close whatever was under way."""
         self._admit(replace(event, reason=encodable(event.reason)))
 
-    def run_cases(self, code: str) -> AsyncGenerator[list[tuple[Case, Verdict]]]:
-        return self.runner.run(self.folder, self.state.task, code)
+    def run_cases(self, code: str, *, hurried: bool = False) -> AsyncGenerator[list[tuple[Case, Verdict]]]:
+        return self.runner.run(self.folder, self.state.task, code, hurried=hurried)
+
+    async def observe(self, code: str, calls: Sequence[Case], *, trace: bool = False) -> list["Answer"]:
+        return await self.runner.observe(self.folder, self.state.task, code, calls, trace=trace)
 
     async def warm_runner(self) -> None:
         self.runner.warm_up()

@@ -56,6 +56,7 @@ class Run(Struct, frozen=True, eq=False):
 
     before: "Run | None"
     changes: Mapping[str, Verdict | None]
+    suspect: str = ""  # the grounds for thinking that the code looks up the answers
 
     @property
     def verdicts(self) -> Mapping[str, Verdict]:
@@ -74,7 +75,7 @@ class Run(Struct, frozen=True, eq=False):
 
     @property
     def green(self) -> bool:
-        return 0 < len(self.passed) == len(self.verdicts)
+        return 0 < len(self.passed) == len(self.verdicts) and not self.suspect
 
 
 @lru_cache(maxsize=32)
@@ -176,6 +177,7 @@ class Live(Struct, frozen=True):
 
     reply: str = ""
     reasoning: str = ""
+    purpose: str = ""  # of a call that is not a round
     # The code whose cases are running, and the verdicts so far.
     running: str | None = None
     verdicts: Stack[Mapping[str, Verdict]] | None = None

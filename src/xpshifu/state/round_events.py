@@ -37,7 +37,7 @@ class Streamed(Event, frozen=True):
     restart: bool = False
 
     def apply(self, state: State) -> State:
-        live = Live() if self.restart else state.live
+        live = Live(purpose=state.live.purpose) if self.restart else state.live
         return state.but(live=replace(live, reply=live.reply + self.text, reasoning=live.reasoning + self.reasoning))
 
 

@@ -34,9 +34,10 @@ class Ran(Event, frozen=True):
     code: Text
     changes: dict[str, Verdict | None] = {}
     kept: bool = False
+    suspect: str = ""
 
     def apply(self, state: State) -> State:
-        run = Run(state.last_run, self.changes)
+        run = Run(state.last_run, self.changes, self.suspect)
         # The kept code's run has to outlive any number of candidates.
         old = list(state.runs.items())
         runs = dict([each for each in old[:-_RUNS_HELD] if each[1] in state.kept_runs][:4] + old[-_RUNS_HELD:])

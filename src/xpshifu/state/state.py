@@ -16,7 +16,7 @@ from xpshifu.task.case import Case
 from xpshifu.task.task import Task
 
 P = TypeVar("P", bound=Struct)
-Status = Literal["green", "red", "unverified", "unrun", "broken"]
+Status = Literal["green", "red", "suspect", "unverified", "unrun", "broken"]
 
 
 class Event(Struct, frozen=True, kw_only=True, tag=True, omit_defaults=True):
@@ -112,7 +112,13 @@ class State(Struct, frozen=True, eq=False, dict=True):
             return "unverified"
         if self.run is None:
             return "unrun"
-        return "green" if self.run.passed.issuperset(case.key for case in self.task.cases) else "red"
+        if not self.run.passed.issuperset(case.key for case in self.task.cases):
+            return "red"
+        return "suspect" if self.run.suspect else "green"
+
+    @property
+    def wants_code(self) -> bool:
+        return self.status in ("red", "suspect")
 
     @cached_property
     def candidate(self) -> tuple[Round, str] | None:

@@ -10,6 +10,7 @@ from xpshifu.state.run_events import CasesRan, Ran, Running
 from xpshifu.state.session_events import Noted
 from xpshifu.state.state import State
 from xpshifu.steps.desk import Desk, Step
+from xpshifu.steps.lookup import suspicion
 
 MAX_RESTARTS = 10
 
@@ -29,12 +30,14 @@ async def run_code(desk: Desk, code: str) -> Step:
         async for batch in results:
             verdicts |= (latest := {case.key: verdict for case, verdict in batch})
             yield CasesRan(latest)
+    passing = [case for case in before.task.cases if case.key in verdicts and verdicts[case.key].passed]
+    suspect = await suspicion(before.task, code, passing, desk.observe)
     desk.refresh()
     now = desk.state
     if now.era == era:
         last = now.last_run.verdicts if now.last_run else {}
         changes = {key: verdicts.get(key) for key in (*verdicts, *last) if verdicts.get(key) != last.get(key)}
-        yield Ran(Text(code), changes, is_kept)
+        yield Ran(Text(code), changes, is_kept, suspect)
 
 
 async def check(desk: Desk, *, again: bool = False) -> Step:
@@ -57,7 +60,7 @@ async def check(desk: Desk, *, again: bool = False) -> Step:
     else:
         raise unsettled()
     # The candidate's verdicts lapsed with the kept code's, and under today's cases it may be the better one.
-    if desk.state.status == "red" and (candidate := desk.state.candidate) and candidate[1] not in desk.state.runs:
+    if desk.state.wants_code and (candidate := desk.state.candidate) and candidate[1] not in desk.state.runs:
         async with aclosing(run_code(desk, candidate[1])) as events:
             async for event in events:
                 yield event
@@ -72,6 +75,7 @@ def _notes(before: State, state: State, seconds: float) -> list[Noted]:
         return [Noted(f"red {score} on the stub, as expected", "bad")]
     took = f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
     notes = [Noted(f"{state.status} {score} in {took}", "good" if state.status == "green" else "bad")]
+    notes += [Noted(f"the code seems to look up the answers: {state.run.suspect}", "warning")] * bool(state.run.suspect)
     last = before.last_run
     new = [case for case in task.cases if case.key not in known] if last and (known := last.verdicts) else []
     never_red = [case for case in new if case.key in passed and last and not last.ever_ran(case.key)]

@@ -1,13 +1,16 @@
 """What a step has to work with."""
 
-from collections.abc import AsyncGenerator
-from typing import Protocol, TypeAlias
+from collections.abc import AsyncGenerator, Sequence
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from xpshifu.models.model import Model
 from xpshifu.runners.verdict import Verdict
 from xpshifu.state.state import Event, State
 from xpshifu.task.case import Case
 from xpshifu.user.config import Config
+
+if TYPE_CHECKING:
+    from xpshifu.runners.answer import Answer
 
 Step: TypeAlias = AsyncGenerator[Event]
 
@@ -22,7 +25,9 @@ class Desk(Protocol):
     def refresh(self) -> None:
         """Take in what has changed on disk."""
 
-    def run_cases(self, code: str) -> AsyncGenerator[list[tuple[Case, Verdict]]]: ...
+    def run_cases(self, code: str, *, hurried: bool = False) -> AsyncGenerator[list[tuple[Case, Verdict]]]: ...
+
+    async def observe(self, code: str, calls: Sequence[Case], *, trace: bool = False) -> list["Answer"]: ...
 
     async def model(self) -> Model:
         """Waits until it is ready."""

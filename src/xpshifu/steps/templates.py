@@ -14,7 +14,11 @@ PURPOSES = {
     "terse": "a fresh sample, asked for in prose",
     "repair": "the current code, and the cases that it fails",
     "regression": "the same, when a case that passed is broken",
+    "refactor": "green code, to be made simpler",
+    "draft": "asks for cases",
+    "inputs": "asks for inputs to probe with",
 }
+DRAFT_SLOTS = ("language", "fence", "entry", "signature", "spec", "code", "examples", "feature", "count", "hint")
 _SLOT = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
 

@@ -32,6 +32,10 @@ def add_cases(task: Task, typed: str, after: int | None = None) -> Changes:
     return _splice(task, at, at, typed, typed_cases(typed, task))
 
 
+def append_cases(task: Task, cases: Sequence[Case]) -> Changes:
+    return _splice(task, len(task.cases), len(task.cases), "", cases)
+
+
 def change_case(task: Task, index: int, typed: str) -> Changes:
     cases = typed_cases(typed, task)
     if len(cases) == 1 and not _is_yaml(typed):  # one line cannot say these, so they stay

@@ -26,11 +26,17 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("step", "space", "step", "do the next thing, which the line above the keys names", "loop"),
         Action("go", "g", "go", "make rounds until green, within the budget", "loop"),
         Action("run", "r", "run", "run the cases again", "loop"),
-        Action("keep", "K", "keep", "keep the candidate, though the cases say no", "loop"),
+        Action("keep", "K", "keep", "keep the candidate, though the cases say no; overrule a suspicion", "loop"),
         Action("hint", "f", "hint", "give a hint for the next round", "prompts"),
         Action("prompt", "p", "prompt", "see the next request, and change it once", "prompts"),
         Action("templates", "P", "templates", "change a prompt for the whole task", "prompts"),
         Action("stop", "escape", "stop", "stop what is running; leave a past round, a zoom or a search", "loop"),
+    ),
+    "Deciding": (
+        Action("draft", "d", "draft", "have the model draft cases, or open a saved test-plan.json", "deciding"),
+        Action("probe", "b", "probe", "probe a green for what the cases leave open", "deciding"),
+        Action("review", "w", "questions", "answer the open questions; each answer becomes a case", "deciding"),
+        Action("refactor", "R", "refactor", "refactor green code", "deciding"),
     ),
     "Editing": (
         Action("add", "a", "add", "add cases: one line each, doctest lines or YAML", "editing"),

@@ -123,7 +123,8 @@ class Stage(Screen[None], inherit_bindings=False):
             words = "returns to the present" if view.viewing == view.state.head else f"goes back to {place}"
         elif bench.busy:
             state = view.state
-            doing = "running the cases" if state.live.running else "waiting for the model"
+            waits = "waiting for the model" if state.model_doing else "working"
+            doing = "running the cases" if state.live.running else state.live.purpose or waits
             lead, words = f"{f'round {len(state.rounds)}' if state.open_round else doing}… ", f"{key('stop')} stops"
         else:
             words = next_action(view.state).words
@@ -148,7 +149,9 @@ class Stage(Screen[None], inherit_bindings=False):
                 "step",
                 "go",
                 *keep,
-                *offers[:2],
+                *offers[:1],
+                "draft",
+                *offers[1:2],
                 "hint",
                 "undo",
                 "earlier",

@@ -73,10 +73,17 @@ class View(Struct, frozen=True, eq=False, dict=True):
             return Shown(
                 self.snapshot.code, label, "warning", run=(viewed or state.round(1)).baseline if state.rounds else None
             )
-        if state.candidate and state.status == "red":
+        if state.candidate and (state.wants_code or state.candidate[0].tack == "refactor"):
             attempt, code = state.candidate
             if code in state.runs:
-                return Shown(code, "candidate, not kept", "warning", state.code, state.runs[code], attempt)
+                return Shown(
+                    code,
+                    "suspect, not kept" if state.runs[code].suspect else "candidate, not kept",
+                    "warning",
+                    state.code,
+                    state.runs[code],
+                    attempt,
+                )
         last_kept = next((each for each in self.history[::-1] if each.outcome == "kept"), None)
         against = last_kept.snapshot.code if last_kept and last_kept.code == state.code else None
         return Shown(state.code, "stub" if state.snapshot.is_stub else "kept", "muted", against, state.run)

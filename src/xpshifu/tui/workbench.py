@@ -19,7 +19,7 @@ from xpshifu.task.settings import SETTINGS
 from xpshifu.user.config import Config
 
 if TYPE_CHECKING:
-    from xpshifu.session.loop import Until
+    from xpshifu.session.loop import StepMaker, Until
     from xpshifu.session.replay import Player
 
 Work = Coroutine[Any, Any, None]
@@ -108,6 +108,16 @@ class Workbench:
         from xpshifu.session.loop import Budget, go  # not needed for the first paint
 
         self.start_job(go(self.live, Budget.of(self.config), until))
+
+    def start_step(self, step: "StepMaker", *, needs_model: bool = True) -> None:
+        from xpshifu.session.loop import Budget, take_step
+
+        self.start_job(take_step(self.live, Budget.of(self.config), step, needs_model=needs_model))
+
+    async def require_idle(self, stop_key: str) -> None:
+        """A run of the cases is over in a moment, so a key that came just too soon waits for it."""
+        if not await self.finishes_within(0.5):
+            raise Problem(f"still working; {stop_key} stops it")
 
     def start_job(self, work: Work) -> None:
         async def job() -> None:

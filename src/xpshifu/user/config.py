@@ -46,14 +46,7 @@ def remember(**settings: str | None) -> None:
     before = text.read(path)
     source = before or ""
     for key, value in settings.items():
-        root = yaml_nodes.parse(source, str(path))
-        yaml_nodes.convert(root, Config, str(path))
-        written = json.dumps(value, ensure_ascii=False)
-        found = next((entry for entry in root.entries() if entry[0].value == key), None)
-        if found:
-            source = f"{source[: found[0].start]}{key}: {written}{source[found[1].end :]}"
-        elif value is not None and root.flow:
-            source = f"{source[: root.start + 1]}{key}: {written}, {source[root.start + 1 :]}"
-        elif value is not None:
-            source += f"{key}: {written}\n"
+        yaml_nodes.convert(root := yaml_nodes.parse(source, str(path)), Config, str(path))
+        if value is not None or key in (root.value or {}):
+            source = yaml_nodes.with_key(source, str(path), key, json.dumps(value, ensure_ascii=False))
     text.write(path, source, replacing=before)

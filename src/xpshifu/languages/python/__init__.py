@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Collection, Sequence
 
 from xpshifu.files.problem import Problem
-from xpshifu.languages.language import Block, Literals, Spliced, Unusable
+from xpshifu.languages.language import Block, Literals, Mutant, Spliced, Unusable
 from xpshifu.languages.python import signature
 from xpshifu.languages.python.module import Function, has_no_body, module_of, parse, without_docstring
 from xpshifu.task.task import Task
@@ -76,6 +76,16 @@ class Python:
         from xpshifu.languages.python.literals import literals
 
         return literals(code, entry)
+
+    def mutants(self, code: str, entry: str, most: int) -> list[Mutant]:
+        from xpshifu.languages.python.mutate import mutants
+
+        return mutants(code, entry, most)
+
+    def statement_lines(self, code: str, entry: str) -> list[range]:
+        from xpshifu.languages.python.mutate import statement_lines
+
+        return statement_lines(code, entry)
 
     def parses(self, code: str) -> bool:
         try:

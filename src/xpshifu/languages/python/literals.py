@@ -20,7 +20,9 @@ def literals(code: str, entry: str) -> Literals:
                 case ast.Dict(keys, items):
                     tables += [[each for part in side if part for each in _constant(part)] for side in (keys, items)]
                 case ast.List(items) | ast.Tuple(items) | ast.Set(items):
-                    tables.append([each for item in items for each in _constant(item)])
+                    tables.append(rows := [each for item in items for each in _constant(item)])
+                    if all(isinstance(row, list | tuple) for row in rows):
+                        tables += map(list, zip(*rows, strict=False))
                 case ast.Compare(left, [ast.Eq() | ast.NotEq() | ast.Is()], [right]):
                     tested += [*_constant(left), *_constant(right)]
                 case ast.MatchValue(value):

@@ -24,6 +24,7 @@ SLOTS = (
     *("code", "failures", "hidden", "context", "hint"),
 )
 _SAMPLING = 0.8
+_GENERAL = "Solve it for any input. Do not look up or special-case the examples."
 
 
 class Fit(Struct, frozen=True):
@@ -87,7 +88,9 @@ def slots(state: State, tack: Tack, fit: Fit = _FITS[0]) -> dict[str, str]:
         "failures": "\n".join(_failure(case, tack.run.verdicts[case.key], entry, fit) for case in failures),
         "hidden": f"{count(hidden, 'more case')} that you cannot see fail{'s' * (hidden == 1)}." if hidden else "",
         "context": _context(task, fit),
-        "hint": steer(state).hint,
+        "hint": steer(state).hint
+        or _GENERAL
+        * any(run and run.suspect for run in (state.run, *(each.run for each in islice(state.ancestry(), 3)))),
     }
 
 

@@ -2,22 +2,24 @@
 
 import asyncio
 import re
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
+from typing import NamedTuple
 
 from xpshifu.files.merge import Collision, merge
 from xpshifu.files.problem import Problem, count
 from xpshifu.journal.texts import Text
 from xpshifu.languages import language_of
 from xpshifu.languages.language import Spliced, Unusable
-from xpshifu.languages.reply import attempt_from
-from xpshifu.models.model import Request, TooLong, estimate_tokens
+from xpshifu.languages.reply import attempt_from, ends_in_talk
+from xpshifu.models.model import Model, Request, TooLong, estimate_tokens
 from xpshifu.state.file_events import Kept, as_texts
 from xpshifu.state.records import Snapshot
 from xpshifu.state.round_events import Asked, Judged
 from xpshifu.state.session_events import Noted, Stopped
-from xpshifu.state.state import State
+from xpshifu.state.state import Event, State
 from xpshifu.steps.check import MAX_RESTARTS, check, run_code, unsettled
+from xpshifu.steps.consult import Purse
 from xpshifu.steps.desk import Desk, Step
 from xpshifu.steps.listen import Listener
 from xpshifu.steps.solve.guidance import RoomFound, conflict
@@ -27,35 +29,44 @@ from xpshifu.steps.solve.tack import near_copy
 MAX_REPLY_TOKENS = 16_384
 _FIRST_REPLY_TOKENS = 4_096
 _MAY_BE_TRUNCATED = 1_500  # tokens of prompt; Ollama's smallest default context is 2,048
-# Code at once, and then more prose than "Oops, corrected:" would take.
-_TALKS_ON = re.compile(r"\s*(```|~~~).*\n\1[ \t]*\n(?:(?!\1).){48,}", re.DOTALL)
 
 
-class OutOfTokens(Exception):
-    pass
+class Weighing(NamedTuple):
+    better: bool
+    reason: str
+    afterwards: Event | None = None
 
 
-async def solve_round(desk: Desk, tokens_left: int) -> Step:
-    """The kept code must be red."""
+# Is given the state, and the attempt; or None for an attempt that collides with an edit.
+Scales = Callable[[State, str | None], Awaitable[Weighing]]
+
+
+async def solve_round(desk: Desk, purse: Purse) -> Step:
     model = await desk.model()
     async with aclosing(check(desk)) as events:  # the files may have changed while the model loaded
         async for event in events:
             yield event
+    if desk.state.wants_code:
+        tack, asked = next_request(desk.state)
+        async with aclosing(play_round(desk, model, asked, tack.code, purse, weigh)) as events:
+            async for event in events:
+                yield event
+
+
+async def play_round(desk: Desk, model: Model, asked: Asked, base: str, purse: Purse, scales: Scales) -> Step:
+    """`base` is the code that the reply goes into: the kept code or the candidate."""
     state = desk.state
-    if state.status != "red":
-        return
-    tack, asked = next_request(state)
-    request = _request(state, asked, tokens_left)
-    source = state.candidate[0] if state.candidate and tack.code != state.code else None
+    request = _request(state, asked, purse)
+    source = state.candidate[0] if state.candidate and base != state.code else None
     own = {digest for each in state.ancestry() if each.outcome == "kept" or each is source for digest in each.wrote}
 
     def attempt(reply: str) -> Spliced:
-        return attempt_from(reply, state.task, tack.code, own)
+        return attempt_from(reply, state.task, base, own)
 
     # Stopping early loses the server's count of tokens, which is how a silent truncation shows.
     short = estimate_tokens(request.prompt) < _MAY_BE_TRUNCATED
     listener = Listener(
-        request, desk.config.prices.get(model.name), lambda answer: short and _is_enough(answer, attempt, tack.code)
+        request, desk.config.prices.get(model.name), lambda answer: short and _is_enough(answer, attempt, base)
     )
     yield asked
     try:
@@ -81,22 +92,20 @@ async def solve_round(desk: Desk, tokens_left: int) -> Step:
     except Unusable as unusable:
         yield Judged(listener.cut_off or str(unusable))
         return
-    async with aclosing(_try(desk, state.snapshot, spliced)) as events:
+    async with aclosing(_try(desk, state.snapshot, spliced, scales)) as events:
         async for event in events:
             yield event
 
 
-def _request(state: State, asked: Asked, tokens_left: int) -> Request:
-    room = tokens_left - estimate_tokens(asked.system + asked.prompt)
-    if room < 16:
-        raise OutOfTokens
+def _request(state: State, asked: Asked, purse: Purse) -> Request:
+    room = purse.room_for(asked.system + asked.prompt)
     needs_more = any(each.reasoning or "<think>" in each.reply or each.cut_off for each in state.rounds[-3:])
     limit = MAX_REPLY_TOKENS if needs_more else _FIRST_REPLY_TOKENS
     return Request(str(asked.system), str(asked.prompt), asked.temperature, min(limit, room))
 
 
 def _is_enough(answer: str, attempt: Callable[[str], Spliced], old_code: str) -> bool:
-    if not _TALKS_ON.fullmatch(answer):
+    if not ends_in_talk(answer):
         return False
     try:
         spliced = attempt(answer)
@@ -116,7 +125,7 @@ def _room_if_truncated(request: Request, tokens_read: int | None) -> int | None:
     return None
 
 
-async def _try(desk: Desk, base: Snapshot, spliced: Spliced) -> Step:
+async def _try(desk: Desk, base: Snapshot, spliced: Spliced, scales: Scales) -> Step:
     """Run the attempt over the files as they are now, again if they change meanwhile, and decide."""
     for _ in range(MAX_RESTARTS):
         desk.refresh()
@@ -130,14 +139,14 @@ async def _try(desk: Desk, base: Snapshot, spliced: Spliced) -> Step:
                 yield event
     else:
         raise unsettled()
-    better, reason = _weighed(state, code)
+    better, reason, afterwards = await scales(state, code)
     repeats = 0 if better or code is None or state.task.faults else near_copy(state, code)
     tried = Text(code or spliced.code)
     yield Judged(reason, tried, Text(state.code), spliced.notes, spliced.wrote, repeats, code is None, better)
     if better:
         yield Kept(as_texts({state.task.settings.target: code}), desk.state.head)
-    elif question := conflict(desk.state):
-        yield question
+    elif follow_up := afterwards or conflict(desk.state):
+        yield follow_up
 
 
 def _carried_over(base: Snapshot, code: str, state: State) -> str | None:
@@ -157,13 +166,15 @@ def _carried_over(base: Snapshot, code: str, state: State) -> str | None:
     return merged if merged and language.parses(merged) else None
 
 
-def _weighed(state: State, code: str | None) -> tuple[bool, str]:
+async def weigh(state: State, code: str | None) -> Weighing:
     if state.task.faults:
-        return False, "the task's files have a mistake, so it was not run"
+        return Weighing(False, "the task's files have a mistake, so it was not run")
     if code is None:
-        return False, "you edited the same code meanwhile, and your edit stays"
+        return Weighing(False, "you edited the same code meanwhile, and your edit stays")
     if state.run is None or code not in state.runs:
-        return False, "there are no cases to judge it by"
+        return Weighing(False, "there are no cases to judge it by")
+    if grounds := state.runs[code].suspect:
+        return Weighing(False, f"suspect, since {grounds}")
     before, after = state.run.passed, state.runs[code].passed
 
     def named(keys: frozenset[str]) -> str:
@@ -172,5 +183,7 @@ def _weighed(state: State, code: str | None) -> tuple[bool, str]:
 
     fixes = f"fixes {named(after - before)}" if after - before else "fixes nothing"
     if before - after:
-        return False, f"{fixes}{' but' if after - before else ' and'} breaks {named(before - after)}"
-    return bool(after - before), fixes
+        return Weighing(False, f"{fixes}{' but' if after - before else ' and'} breaks {named(before - after)}")
+    if state.run.suspect and after == before:
+        return Weighing(True, "passes the same cases without looking them up")
+    return Weighing(bool(after - before), fixes)

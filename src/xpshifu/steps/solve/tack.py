@@ -29,26 +29,28 @@ class Tack(Struct, frozen=True):
 
 def choose_tack(state: State) -> Tack:
     assert state.run
-    kept_run, rewritable = state.run, _rewritable(state)
+    kept_run, afresh = state.run, rewritable(state)
 
     def tack(shape: Shape, code: str = state.code, run: Run = kept_run) -> Tack:
         failing = tuple(case for case in state.task.cases if case.key not in run.passed)
         broken = tuple(case for case in failing if case.key in kept_run.passed or state.regressed(case))
-        return Tack("regression" if broken and shape == "repair" else shape, code, run, failing, broken, rewritable)
+        return Tack("regression" if broken and shape == "repair" else shape, code, run, failing, broken, afresh)
 
     recent = list(islice(state.ancestry(), _MEMORY))
     # The rounds spent on today's problem: since the last one kept, and since the cases last changed.
     streak = list(takewhile(lambda each: each.outcome != "kept" and _same_problem(each, state), recent))
     if not streak and state.snapshot.is_stub:
         return tack("complete")
+    if afresh and (kept_run.suspect or (streak and streak[0].run and streak[0].run.suspect)):
+        return tack("terse")  # shown a table, a model only extends it
     if not streak:
         # A kept round that left cases red made progress, but is worth repairing only if repairs have worked.
         partial = bool(recent) and _same_problem(recent[0], state)
-        if not (partial and rewritable and _repairs_stall(recent, state)):
+        if not (partial and afresh and _repairs_stall(recent, state)):
             return tack("repair")
     elif state.candidate and (run := state.runs.get(state.candidate[1])) and _worth_mending(streak, recent, state):
         return tack("repair", state.candidate[1], run)
-    if not rewritable:
+    if not afresh:
         return tack("repair")
     fresh = [each.tack for each in recent if each.tack not in MENDING]
     return tack("complete" if fresh[:2] == ["terse", "terse"] else "terse")
@@ -63,7 +65,7 @@ def _same_problem(each: Round, state: State) -> bool:
 
 def _worth_mending(streak: list[Round], recent: list[Round], state: State) -> bool:
     latest = streak[0]
-    if latest.run is None or (latest.repeats and not latest.fixed):
+    if latest.run is None or latest.run.suspect or (latest.repeats and not latest.fixed):
         return False
     crashes = any(verdict.status == "error" and verdict.traceback for verdict in latest.run.verdicts.values())
     if latest.tack in MENDING:
@@ -83,7 +85,7 @@ def _repairs_stall(recent: list[Round], state: State) -> bool:
     return in_vain > 0 and since < 2 ** (in_vain + 1)
 
 
-def _rewritable(state: State) -> bool:
+def rewritable(state: State) -> bool:
     """Code that a person wrote may do things that no case checks, so it is mended and never replaced unseen."""
     if state.snapshot.is_stub:
         return True

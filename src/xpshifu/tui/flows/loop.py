@@ -1,5 +1,7 @@
 """Stepping, going, stopping and keeping."""
 
+from collections.abc import Awaitable, Callable
+
 from xpshifu.files.problem import Problem
 from xpshifu.session import changes
 from xpshifu.session.loop import Until
@@ -8,7 +10,7 @@ from xpshifu.steps.solve.guidance import Answered, open_question, question_text
 from xpshifu.task.task import SPEC
 from xpshifu.tui.app import Shifu
 from xpshifu.tui.dialogs.picker import Item, Picker
-from xpshifu.tui.flows import editing, panes, rounds, sessions, start
+from xpshifu.tui.flows import deciding, editing, panes, rounds, sessions, start
 from xpshifu.tui.flows.saving import make_change
 
 
@@ -26,7 +28,7 @@ async def go(app: Shifu) -> None:
 
 
 async def run(app: Shifu) -> None:
-    await _idle(app)
+    await app.bench.require_idle(app.keymap.key("stop"))
     app.bench.live.refresh()
     app.bench.state.task.require_sound()
     if not app.bench.state.task.cases:
@@ -46,17 +48,15 @@ async def keep(app: Shifu) -> None:
     if app.stage.viewing not in (None, app.bench.state.head):
         raise Problem(f"go back to this round first, with {app.keymap.key('back')}, and then keep its attempt")
     await app.bench.stop()
+    state = app.bench.state
+    run = state.runs.get(state.candidate[1] if state.candidate else state.code)
+    if run and run.suspect and not (await deciding.overrule(app, run.suspect) and state.candidate):
+        return
     await make_change(app, "keeping the candidate", lambda state, force: changes.keep(state, force=force))
 
 
-async def _idle(app: Shifu) -> None:
-    """A run of the cases is over in a moment, so a key that came just too soon waits for it."""
-    if not await app.bench.finishes_within(0.5):
-        raise Problem(f"still working; {app.keymap.key('stop')} stops it")
-
-
 async def _advance(app: Shifu, until: Until) -> None:
-    await _idle(app)
+    await app.bench.require_idle(app.keymap.key("stop"))
     app.bench.live.refresh()
     app.stage.look_at(None)
     match next_action(app.bench.state).kind:
@@ -64,8 +64,15 @@ async def _advance(app: Shifu, until: Until) -> None:
             await editing.mend(app)
         case "spec" if until == "round" or not app.bench.state.task.cases:
             await editing.edit_file(app, SPEC)
-        case "add":
-            await editing.add(app)
+        case "review" if until == "round" or not app.bench.state.task.cases:
+            await deciding.review(app)
+        case "draft":
+            await deciding.draft(app, ask=False)
+        case "probe" if until == "round":
+            await deciding.probe(app)
+        case "overrule":
+            if await deciding.overrule(app, app.bench.state.run.suspect if app.bench.state.run else "") is False:
+                app.bench.start(until)
         case "run" if until == "round":
             app.bench.start("run")
         case "answer":
@@ -73,7 +80,7 @@ async def _advance(app: Shifu, until: Until) -> None:
                 app.bench.start(until)
         case "offer" if until == "round":
             await _offer(app)
-        case "offer":
+        case _ if app.bench.state.status == "green":
             app.say("it is green already", "good")
         case _:
             app.bench.start(until)
@@ -98,14 +105,14 @@ async def _answer(app: Shifu) -> bool:
 
 
 async def _offer(app: Shifu) -> None:
-    choices = [
-        Item(0, "Add the next case", "one that the code may get wrong"),
-        Item(1, "Extend the spec", "and then add a case for it"),
-        Item(2, "Write a report", "of this session"),
-        Item(3, "Open another task"),
+    choices: list[Item[Callable[[Shifu], Awaitable[None]]]] = [
+        Item(editing.add, "Add the next case", "one that the code may get wrong"),
+        Item(deciding.draft, "Draft more cases", "from the spec, or for a new feature"),
+        Item(deciding.refactor, "Refactor", "kept only if nothing changes but the text"),
+        Item(deciding.probe, "Probe again"),
+        Item(sessions.report, "Write a report", "of this session"),
+        Item(start.tasks, "Open another task"),
     ]
     text = f"Every case passes, and the code is in {app.bench.state.task.settings.target}."
-    choice = await app.ask(Picker("Green", choices, text))
-    if choice is not None:
-        flows = (editing.add, lambda app: editing.edit_file(app, SPEC), sessions.report, start.tasks)
-        await flows[choice](app)
+    if flow := await app.ask(Picker("Green", choices, text)):
+        await flow(app)

@@ -5,7 +5,7 @@ from xpshifu.journal.texts import Text
 from xpshifu.models.model import estimate_tokens
 from xpshifu.steps.solve.guidance import Hinted, Reworded, steer
 from xpshifu.steps.solve.prompt import SLOTS, next_request
-from xpshifu.steps.templates import PURPOSES, built_in, fill, template_path
+from xpshifu.steps.templates import DRAFT_SLOTS, PURPOSES, built_in, fill, template_path
 from xpshifu.tui.app import Shifu
 from xpshifu.tui.dialogs.editor import Subject
 from xpshifu.tui.dialogs.form import Field, Form
@@ -28,7 +28,7 @@ async def prompt(app: Shifu) -> None:
     session = app.bench.live
     await app.bench.finishes_within(0.5)
     session.refresh()
-    if session.state.status != "red":
+    if not session.state.wants_code:
         causes = {"green": "the code is green", "unverified": "there are no cases", "broken": "a file has a mistake"}
         cause = causes.get(session.state.status, "the cases have not run")
         await templates(app, f"No request is due, since {cause}. These are the prompts that requests are made from.")
@@ -70,7 +70,8 @@ async def templates(app: Shifu, text: str = "") -> None:
 async def _edit_template(app: Shifu, name: str) -> None:
     path = template_path(name)
     start = app.bench.state.task.files.get(path, built_in()[name])
-    await edit_file(app, path, start=start, line=1, check=lambda typed: fill(typed, dict.fromkeys(SLOTS, ""), name))
+    slots = dict.fromkeys(DRAFT_SLOTS if name == "draft" else SLOTS, "")
+    await edit_file(app, path, start=start, line=1, check=lambda typed: fill(typed, slots, name))
 
 
 def _parts(typed: str) -> tuple[str, str]:

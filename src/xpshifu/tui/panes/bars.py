@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from textual import events
 
 from xpshifu.state.records import Round
+from xpshifu.steps.probe.findings import findings
 from xpshifu.tui.panes.canvas import Canvas, spread
 from xpshifu.tui.panes.details import OUTCOME_SIGNS, round_tone
 from xpshifu.tui.rows import Row, cut, width_of
@@ -13,6 +14,7 @@ from xpshifu.tui.view import View
 _STATUSES = {
     "green": ("✓ GREEN", "good"),
     "red": ("✗ RED", "bad"),
+    "suspect": ("! SUSPECT", "warning"),
     "unverified": ("? UNVERIFIED", "warning"),
     "unrun": ("· NOT RUN", "muted"),
     "broken": ("! MISTAKE", "warning"),
@@ -59,6 +61,8 @@ def status_line(view: View, width: int, flag: str) -> list[Piece]:
     loading = state.model_doing and (" …" if state.model_doing[1] is None else f" {state.model_doing[1]:.0%}")
     badge, spent = [(f" {word} ", f"{tone} bold reverse")], [(f"  {state.spent} ", "muted")]
     number = [(f"  round {state.head}" * bool(state.head and width >= 72), "plain")]
+    if found := findings(state):  # it takes the round's place where there is no room for both
+        number = [*number * (width >= 100), (f"  mutants {found.caught}/{found.mutants}", "plain")]
     room = width - width_of([*left, *badge, *number, *spent]) - 4
     name = cut(state.name, max(room // 2, room - len(state.model) - 6))
     model = cut(state.model, room - width_of([(name, "")]) - len(loading or "")) + (loading or "")

@@ -45,7 +45,10 @@ class CasesPane(TaskPane):
         ]
         self._cases = () if faults else task.cases
         if not self._cases:
-            advice = f"No cases yet. Press a, and type one as\n{task.settings.name}(…) -> result" * (not task.faults)
+            advice = (
+                f"No cases yet. Press d to have some drafted, or a to type one as\n{task.settings.name}(…) -> result"
+                * (not task.faults)
+            )
             self.rows, self.cursor = self.fault_rows(faults) or wrapped(advice, self.width, "muted"), None
             self.entitle([self.heading])
             return

@@ -1,12 +1,13 @@
 """Pane 3: the kept code, a candidate, or a reply as it arrives. The title says which."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from rich.cells import chop_cells
 
 from xpshifu.files.diff import DiffLine, diff
 from xpshifu.languages import language_of
 from xpshifu.languages.reply import code_so_far
+from xpshifu.steps.probe.findings import findings
 from xpshifu.tui.highlight import highlighted, shown_line
 from xpshifu.tui.panes.task_pane import TaskPane
 from xpshifu.tui.rows import Lazy, Row, plain, sliced
@@ -20,9 +21,18 @@ class CodeRows(Lazy):
     """Numbered, marked and coloured lines. One that is too long for the width goes on in the next row."""
 
     def __init__(
-        self, lines: Sequence[DiffLine], old: str, new: str, language: str, width: int, *, tinted: bool
+        self,
+        lines: Sequence[DiffLine],
+        old: str,
+        new: str,
+        language: str,
+        width: int,
+        *,
+        tinted: bool,
+        unrun: Collection[int] = (),
     ) -> None:
         self._texts, self._language, self._tinted = (old, new), language, tinted
+        self._unrun = unrun
         self._digits = max(len(str(new.count("\n"))), 2)
         room = max(width - self._digits - 1, 12)
         # For each row: its line, the characters of it that the row has, and its indent.
@@ -32,6 +42,8 @@ class CodeRows(Lazy):
     def _row(self, index: int) -> Row:
         line, start, end, indent = self.places[index]
         sign, tone, tint = _MARKS[line.mark]
+        if line.mark != "-" and line.number + 1 in self._unrun:
+            sign, tone = "!", "warning bold"
         if line.number < 0:
             return [(" " * self._digits + "⋮", "muted")]
         code = highlighted(self._texts[line.mark != "-"], self._language).row(line.number)
@@ -69,7 +81,16 @@ class CodePane(TaskPane):
 
     def inputs(self, view: View) -> tuple[object, ...]:
         shown = view.shown
-        return view.snapshot, shown.code, shown.against, shown.label, view.diff, view.language, _arriving(view)
+        return (
+            view.snapshot,
+            shown.code,
+            shown.against,
+            shown.label,
+            view.diff,
+            view.language,
+            _arriving(view),
+            _unrun(view),
+        )
 
     def lay_out(self, view: View) -> None:
         task, shown = view.snapshot.task, view.shown
@@ -83,7 +104,8 @@ class CodePane(TaskPane):
         marks = [line.mark for line in diff(shown.against, shown.code)] if shown.against is not None else []
         counts = [(f"  +{marks.count('+')}", "good"), (f" −{marks.count('-')}", "bad")] * bool(marks)
         label = [(f"  {shown.label}{', as a diff' * view.diff}", shown.tone)] * bool(task.files)
-        self.entitle([self.heading, *label, *counts], [(task.settings.target, "muted")])
+        legend = [("! no case runs it  ", "warning")] * bool(_unrun(view))
+        self.entitle([self.heading, *label, *counts], [*legend, (task.settings.target, "muted")])
         if faults := self.fault_rows([fault for fault in task.faults if fault.file == task.settings.target]):
             rows = self.rows
             self.rows = Lazy(len(faults) + len(rows), lambda i: faults[i] if i < len(faults) else rows[i - len(faults)])
@@ -105,8 +127,21 @@ class CodePane(TaskPane):
     def _set(self, old: str, new: str, view: View) -> None:
         lines = diff(old, new)
         lines = lines if view.diff else [line for line in lines if line.mark != "-"]
-        self.rows = rows = CodeRows(lines, old, new, view.language, self.width, tinted=view.diff)
+        self.rows = rows = CodeRows(
+            lines,
+            old,
+            new,
+            view.language,
+            self.width,
+            tinted=view.diff,
+            unrun=_unrun(view) if new is view.shown.code else (),
+        )
         self._code, self._places = new, rows.places
+
+
+def _unrun(view: View) -> frozenset[int]:
+    found = findings(view.state)
+    return found.unrun_lines if found and view.shown.code == found.code else frozenset()
 
 
 def _arriving(view: View) -> str:

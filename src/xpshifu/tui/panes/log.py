@@ -60,6 +60,13 @@ class LogPane(TaskPane):
             rows.append(
                 [(f"  ▸ reasoning: {count(len(thought.split()), 'word')}" if thought else f"  {doing}…", "muted")]
             )
+        if state.live.purpose:
+            rows += wrapped(
+                f"{state.live.purpose}: {len(state.live.reply + state.live.reasoning):,} characters",
+                self.width,
+                "muted",
+                "◌ ",
+            )
         if state.model_doing:
             doing, done = state.model_doing
             rows += wrapped(f"{state.model}: {doing}", self.width, "muted", "◌ ")

@@ -1,0 +1,1 @@
+"""Public benchmark sets, read from files that the user gives."""

@@ -1,0 +1,1 @@
+"""Cases proposed by the model. They stay proposals until the Shifu accepts them."""

@@ -1,0 +1,90 @@
+"""Drafting in a session: the proposals become questions, with what any existing code really does beside them."""
+
+from collections.abc import Sequence
+from contextlib import aclosing, suppress
+
+from msgspec.structs import replace
+
+from xpshifu.files.problem import Problem, count
+from xpshifu.languages import language_of
+from xpshifu.runners.answer import Answer
+from xpshifu.state.session_events import Noted
+from xpshifu.state.state import State
+from xpshifu.steps.consult import Consultant, Purse
+from xpshifu.steps.desk import Desk, Step
+from xpshifu.steps.draft.drafter import Drafter
+from xpshifu.steps.draft.plan import Plan, questions_of
+from xpshifu.steps.questions import Option, Question, QuestionsRaised, open_questions
+from xpshifu.task.case_lines import parse_lines
+from xpshifu.task.task import Task
+
+
+async def draft(desk: Desk, purse: Purse, feature: str = "") -> Step:
+    task = desk.state.task
+    task.require_sound()
+    examples = [] if feature else documented(desk.state)
+    yield QuestionsRaised("draft", tuple(examples))  # these stand even if the model fails
+    drafter = Drafter(task, feature)
+    async with aclosing(drafter.draft(Consultant(await desk.model(), desk.config, purse))) as events:
+        async for event in events:
+            yield event
+    async with aclosing(propose(desk, drafter.plan, feature, examples)) as events:
+        async for event in events:
+            yield event
+
+
+async def propose(desk: Desk, plan: Plan, feature: str = "", examples: Sequence[Question] = ()) -> Step:
+    state = desk.state
+    state.task.require_sound()
+    questions = [
+        *examples,
+        *(each for each in questions_of(plan, state.task, feature) if all(each.call != e.call for e in examples)),
+    ]
+    if questions and not feature and not state.snapshot.is_stub:
+        calls = [each.case(state.task, "None") for each in questions]
+        first, second = [await desk.observe(state.code, calls, trace=True) for _ in range(2)]
+        for index, (question, answer, again) in enumerate(zip(questions, first, second, strict=True)):
+            questions[index] = _beside_the_code(question, state.task, answer, again)
+    yield QuestionsRaised("draft", tuple(questions))
+    waiting = len(open_questions(desk.state))
+    yield Noted(
+        f"{count(waiting, 'case')} to review" if waiting else "no usable new case came of it",
+        "plain" if waiting else "warning",
+    )
+
+
+def documented(state: State) -> list[Question]:
+    """The examples in the entry's docstring and in the spec."""
+    task, found = state.task, dict[str, Question]()
+    entry = task.settings.name
+    for source, whose in ((language_of(task).description(state.code, entry), "the docstring"), (task.spec, "the spec")):
+        for example in source.split(">>> ")[1:]:
+            with suppress(Problem):
+                for case in parse_lines(">>> " + example.partition("\n\n")[0], entry)[
+                    : example.startswith(f"{entry}(")
+                ]:
+                    found.setdefault(case.call(entry), Question(case.call(entry), (Option(case.expectation(), whose),)))
+    return list(found.values())
+
+
+def _beside_the_code(question: Question, task: Task, answer: Answer, again: Answer) -> Question:
+    def remarking(remark: str, options: tuple[Option, ...] = question.options) -> Question:
+        return replace(question, remark=remark, options=options)
+
+    if answer.trouble:
+        return remarking(f"The code {answer.trouble} on this input.")
+    if not answer.agrees(again):
+        return remarking(
+            f"Two runs of the code differ here ({answer}, then {again}), so no case can expect one result.", ()
+        )
+    if not answer.is_plain:
+        return remarking(f"The code gives {answer}, which is not plain data.")
+    if not question.options:
+        return remarking("", (Option(str(answer), "the code"),))
+    (said,) = question.options
+    expected = question.case(task, said.result)
+    if answer.agrees(Answer(expected.output, expected.raises.type if expected.raises else "")):
+        return remarking("", (Option(said.result, f"the code and {said.whose}"),))
+    return remarking(
+        f"The code and {said.whose} disagree, which may be a bug.", (Option(str(answer), "the code"), said)
+    )

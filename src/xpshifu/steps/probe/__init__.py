@@ -1,0 +1,1 @@
+"""Probing a green for what its cases leave open."""

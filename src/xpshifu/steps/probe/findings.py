@@ -1,0 +1,42 @@
+"""What a probe learned of the kept code, for the status line and the code pane."""
+
+from msgspec import Struct
+
+from xpshifu.journal.texts import Text
+from xpshifu.state.state import Event, State
+
+
+class Findings(Struct, frozen=True):
+    code: str | None = None
+    # Of the cases at the time, since new ones may catch more.
+    cases: int = 0
+    mutants: int = 0
+    caught: int = 0
+    unrun_lines: frozenset[int] = frozenset()
+
+
+class Probed(Event, frozen=True):
+    code: Text
+    mutants: int
+    caught: int
+    unrun_lines: tuple[int, ...] = ()
+
+    def apply(self, state: State) -> State:
+        found = Findings(
+            self.code,
+            hash(run.passed) if (run := state.runs.get(self.code)) else 0,
+            self.mutants,
+            self.caught,
+            frozenset(self.unrun_lines),
+        )
+        return state.with_part(found)
+
+
+def was_probed(state: State) -> bool:
+    return state.part(Findings).code == state.code
+
+
+def findings(state: State) -> Findings | None:
+    """Only while they are true of the code and the cases."""
+    found = state.part(Findings)
+    return found if was_probed(state) and state.run and found.cases == hash(state.run.passed) else None

@@ -1,0 +1,32 @@
+"""Which mutants the cases catch, and which lines they never run. This needs no model."""
+
+from contextlib import aclosing
+
+from xpshifu.journal.texts import Text
+from xpshifu.languages import language_of
+from xpshifu.languages.language import Mutant
+from xpshifu.steps.desk import Desk
+from xpshifu.steps.probe.findings import Probed
+
+MOST = 60
+
+
+async def survey(desk: Desk) -> tuple[Probed, list[Mutant]]:
+    """Also gives the mutants that pass every case."""
+    task, code = desk.state.task, desk.state.code
+    language, entry = language_of(task), task.settings.name
+    ran = {line for answer in await desk.observe(code, task.cases, trace=True) for line in answer.lines}
+    unrun = [span.start for span in language.statement_lines(code, entry) if ran and ran.isdisjoint(span)]
+    # A mutant that loops is caught sooner, if the real code is quick enough for that to be fair.
+    hurried = await passes(desk, code, hurried=True)
+    mutants = language.mutants(code, entry, MOST)
+    survivors = [each for each in mutants if await passes(desk, each.code, hurried=hurried)]
+    return Probed(Text(code), len(mutants), len(mutants) - len(survivors), tuple(unrun)), survivors
+
+
+async def passes(desk: Desk, code: str, *, hurried: bool = False) -> bool:
+    async with aclosing(desk.run_cases(code, hurried=hurried)) as batches:
+        async for batch in batches:
+            if not all(verdict.passed for _, verdict in batch):
+                return False
+    return True

@@ -1,0 +1,84 @@
+"""What the model adds to a probe: inputs that it thinks of, and other attempts that are green too."""
+
+import re
+from contextlib import aclosing, suppress
+from itertools import takewhile
+
+from xpshifu.files.problem import Problem
+from xpshifu.languages import language_of
+from xpshifu.languages.language import Unusable
+from xpshifu.languages.reply import attempt_from, ends_in_talk, split_reasoning
+from xpshifu.models.model import Request
+from xpshifu.state.state import State
+from xpshifu.steps.consult import Consultant
+from xpshifu.steps.desk import Desk, Step
+from xpshifu.steps.lookup import suspicion
+from xpshifu.steps.probe.mutants import passes
+from xpshifu.steps.solve.prompt import slots
+from xpshifu.steps.solve.tack import Tack
+from xpshifu.steps.templates import fill, template
+from xpshifu.task.case import Case
+from xpshifu.task.case_lines import parse_lines
+from xpshifu.task.task import Task
+
+_INPUTS = 8
+_RIVALS = 3
+
+
+class Opinions:
+    def __init__(self, desk: Desk, consultant: Consultant) -> None:
+        self._desk, self._consultant = desk, consultant
+        self.inputs: list[Case] = []
+        self.rivals: list[str] = []
+
+    async def gather(self) -> Step:
+        desk, consultant, state = self._desk, self._consultant, self._desk.state
+        assert state.run
+        task, values = state.task, slots(state, Tack("terse", state.code, state.run, (), (), rewritable=True))
+        system, for_inputs, for_code = (
+            fill(template(task.files, name), values, name) for name in ("system", "inputs", "terse")
+        )
+
+        def has_enough(answer: str) -> bool:
+            return answer.count(f"{task.settings.name}(") > _INPUTS or ends_in_talk(answer)
+
+        if consultant.purse.calls:
+            async with aclosing(
+                consultant.ask("thinking of inputs", Request("", for_inputs, 0.7, 4_096), has_enough)
+            ) as events:
+                async for event in events:
+                    yield event
+            self.inputs = calls_in(consultant.reply, task)
+        own = {digest for each in state.ancestry() if each.outcome == "kept" for digest in each.wrote}
+        for _ in range(min(_tries(state), consultant.purse.calls)):
+            request = Request(system, for_code, 0.8, 8_192)
+            async with aclosing(consultant.ask("writing another attempt, to compare", request, ends_in_talk)) as events:
+                async for event in events:
+                    yield event
+            with suppress(Unusable):
+                code = attempt_from(consultant.reply, task, state.code, own).code
+                if await passes(desk, code) and not await suspicion(task, code, task.cases, desk.observe):
+                    self.rivals.append(code)
+            if len(self.rivals) == _RIVALS:
+                return
+
+
+def _tries(state: State) -> int:
+    """The more attempts the green took, the more it needs probing."""
+    earlier = list(state.ancestry())[1:]
+    return min(_RIVALS + len(list(takewhile(lambda each: not (each.run and each.run.green), earlier))), 2 * _RIVALS)
+
+
+def calls_in(reply: str, task: Task) -> list[Case]:
+    """Each call of the entry with plain values that fit its signature, whatever stands around it."""
+    entry, found = task.settings.name, dict[str, Case]()
+    for line in split_reasoning(reply)[1].split("\n")[:200]:
+        start = re.search(rf"\b{re.escape(entry)}\(", line := line[:500])
+        for end in (each.end() for each in re.finditer(r"\)", line)) if start else ():
+            with suppress(Problem):
+                cases = parse_lines(f"{line[start.start() if start else 0 : end]} -> None", entry)
+                language_of(task).verify(Task(task.files, task.settings, cases, ()))
+                found |= {case.key: case for case in cases}
+                break
+    known = {case.arguments() for case in task.cases}
+    return [case for case in found.values() if case.arguments() not in known][:_INPUTS]

@@ -1,0 +1,119 @@
+"""A probe from start to end. What needs no model comes first, and stands if the model fails."""
+
+from collections.abc import Sequence
+from contextlib import aclosing
+
+from xpshifu.files.problem import count
+from xpshifu.journal.texts import Text
+from xpshifu.languages.language import Mutant
+from xpshifu.models.model import ModelProblem
+from xpshifu.state.file_events import Edited, as_texts
+from xpshifu.state.session_events import Noted
+from xpshifu.steps.check import check
+from xpshifu.steps.consult import Consultant, OutOfTokens, Purse
+from xpshifu.steps.desk import Desk, Step
+from xpshifu.steps.probe.disagreement import Other, differ, questions_from
+from xpshifu.steps.probe.mutants import survey
+from xpshifu.steps.probe.opinions import Opinions
+from xpshifu.steps.questions import Question, QuestionsRaised, options_from
+from xpshifu.task.case import Case
+from xpshifu.task.variation import size, varied
+
+INPUTS = 80
+_QUESTIONS, _FEWEST_QUESTIONS = 5, 3
+_SURVIVORS = 12
+_RIVAL_WEIGHT = 20  # against a mutant's 1: a real attempt's reading of the spec is far likelier to be the right one
+
+
+async def probe(desk: Desk, purse: Purse, *, take_the_majority: bool = False) -> Step:
+    """The kept code must be green. With `take_the_majority`, it gives way to an attempt that more others agree with."""
+    before = desk.state
+    probed, survivors = await survey(desk)
+    yield probed
+    yield QuestionsRaised("probe", tuple(await _questions(desk, [], [], survivors)), Text(before.code))
+    unrun = f"; no case runs {count(len(probed.unrun_lines), 'line')}" * bool(probed.unrun_lines)
+    yield Noted(f"the cases catch {probed.caught} of {count(probed.mutants, 'mutant')}{unrun}")
+    try:
+        opinions = Opinions(desk, Consultant(await desk.model(), desk.config, purse)) if purse.calls else None
+        if opinions:
+            async with aclosing(opinions.gather()) as events:
+                async for event in events:
+                    yield event
+    except (ModelProblem, OutOfTokens) as cause:
+        yield Noted(f"probed without the model: {str(cause) or 'the budget of tokens is spent'}", "warning")
+        return
+    desk.refresh()
+    if opinions is None or desk.state.era != before.era or desk.state.code != before.code:
+        return
+    rivals = opinions.rivals
+    if take_the_majority and (best := await _most_agreed(desk, opinions.inputs, rivals)):
+        yield Edited(
+            as_texts({before.task.settings.target: best}), "kept the attempt that most green attempts agree with"
+        )
+        async with aclosing(check(desk)) as events:
+            async for event in events:
+                yield event
+        rivals = [before.code if each == best else each for each in rivals]
+        probed, survivors = await survey(desk)
+        yield probed
+    questions = await _questions(desk, opinions.inputs, rivals, survivors)
+    yield QuestionsRaised("probe", tuple(questions), Text(desk.state.code))
+    yield Noted(f"compared with {count(len(rivals), 'other green attempt')}: {count(len(questions), 'question')}")
+
+
+async def observed(
+    desk: Desk, inputs: Sequence[Case], code: str, whose: str = "", why: str = "", weight: int = 1
+) -> Other:
+    return Other(code, whose, why, await desk.observe(code, inputs), weight)
+
+
+def _inputs(desk: Desk, proposed: Sequence[Case]) -> list[Case]:
+    return [*proposed, *varied([*desk.state.task.cases, *proposed], INPUTS)]
+
+
+async def _questions(
+    desk: Desk, proposed: Sequence[Case], rivals: Sequence[str], survivors: Sequence[Mutant]
+) -> list[Question]:
+    inputs = _inputs(desk, proposed)
+    kept = await observed(desk, inputs, desk.state.code, "the kept code")
+    why = "Another attempt passes every case too, and differs here."
+    others = [await observed(desk, inputs, each, "another attempt", why, _RIVAL_WEIGHT) for each in rivals]
+    for each in survivors[:_SURVIVORS]:
+        why = f"Every case also passes with {each.change}, on line {each.line}."
+        others.append(await observed(desk, inputs, each.code, "a mutant", why))
+    found = await questions_from(desk, inputs, kept, others, _QUESTIONS)
+    return found + _spot_checks(desk, inputs, kept, found)
+
+
+def _spot_checks(desk: Desk, inputs: Sequence[Case], kept: Other, asked: Sequence[Question]) -> list[Question]:
+    """Code can be wrong where nothing disagrees with it, so a few inputs are shown anyway, each with a new answer."""
+    task, found = desk.state.task, list[Question]()
+    expected_errors = {case.raises.type for case in task.cases if case.raises}
+    seen = {case.expectation() for case in task.cases} | {each.options[0].result for each in asked if each.options}
+    pairs = [
+        (call, answer)
+        for call, answer in zip(inputs, kept.answers, strict=True)
+        if size(call) < 120 and answer.is_plain
+    ]
+    while pairs and len(asked) + len(found) < _FEWEST_QUESTIONS:
+        call, answer = max(pairs, key=lambda pair: (str(pair[1]) not in seen, not pair[1].trouble))
+        pairs.remove((call, answer))
+        seen.add(str(answer))
+        text = call.call(task.settings.name)
+        if not answer.trouble and all(text != each.call for each in asked):
+            odd = answer.raises and answer.raises not in expected_errors
+            why = "No case expects this error." if odd else "No case is like this one."
+            found.append(Question(text, options_from((answer, kept.whose)), why))
+    return found
+
+
+async def _most_agreed(desk: Desk, proposed: Sequence[Case], rivals: Sequence[str]) -> str | None:
+    inputs = _inputs(desk, proposed)
+    kept, *others = everyone = [await observed(desk, inputs, code) for code in (desk.state.code, *rivals)]
+
+    def support(one: Other) -> int:
+        pairs = (pair for each in everyone if each is not one for pair in zip(one.answers, each.answers, strict=True))
+        return sum(not mine.trouble and not differ(mine, theirs) for mine, theirs in pairs)
+
+    best = max([kept, *others], key=support)
+    return None if best is kept else best.code
