@@ -53,8 +53,9 @@ def _load(folder: Path, doing: Callable[[str], None]) -> Any:
     from mistralrs import Runner, Which
 
     def runner(quantise: str | None, **files: Any) -> Any:
+        # On a CPU the prefix cache never lets go, and grows by 100 MB a request.
         which: Any = Which.Plain(model_id=str(folder), **files)
-        return Runner(which, in_situ_quant=quantise, token_source="none", prefix_cache_n=4)
+        return Runner(which, in_situ_quant=quantise, token_source="none", prefix_cache_n=0)
 
     weights = [each.stat() for each in sorted(folder.glob("*.safetensors"))]
     identity = repr((str(folder.resolve()), [(each.st_size, each.st_mtime) for each in weights], version("mistralrs")))

@@ -44,10 +44,10 @@ def shape_for(entry: str, fewest: int, most: int) -> type[BaseModel]:
         return Annotated[str, Field(json_schema_extra={"pattern": f"^{pattern}$"})]
 
     fields = {
-        "name": like(".{1,40}"),
+        "name": like(r"[^\x00-\x1f]{1,40}"),
         "input": like(rf"{entry}\(.{{0,400}}\)"),
-        "expected": like(".{1,400}"),
-        "reason": like(".{1,100}"),
+        "expected": like(r"[^\x00-\x1f\\:,}][^\x00-\x1f]{0,400}"),
+        "reason": like(r"[^\x00-\x1f]{1,100}"),
     }
     case = create_model("Case", __base__=Planned, **fields)  # type: ignore[call-overload]
     bounds = Field(json_schema_extra={"minItems": fewest, "maxItems": most})
