@@ -58,6 +58,11 @@ async def test_asking_again_is_bounded_and_what_is_usable_is_still_offered(sessi
     assert (state.spent.calls, len(open_questions(state))) == (3, 2)
 
 
+async def test_drafting_again_keeps_the_drafts_that_are_waiting(sessions, empty):
+    await step(session := sessions(empty, plan(), "No."), draft)
+    assert len(open_questions(await step(session, draft))) == 3
+
+
 async def test_a_feature_is_drafted_in_the_shape_of_the_cases_and_joins_the_spec_when_accepted(sessions, tmp_path):
     make_task(tmp_path, cases_yaml=CASES + "- {input: 777, output: 1554, hidden: true}\n")
     cases = [planned(f"big {n}", "normal", f"double({n})", "100") for n in (2, 60, 70, 80)]
@@ -168,7 +173,8 @@ def test_the_self_test_works_offline_and_says_what_it_does_not_prove(capsys):
 
 def test_text_may_be_expected_without_its_quotes():
     task = task_of("", 'target: a.py\nentry: "f(x) -> str"\n')
-    (question,) = questions_of(Plan(cases=[planned("a", "normal", "f('A b')", "a-b")]), task)
-    assert question.options[0].result == '"a-b"'
+    said = {"a-b": '"a-b"', "terror": '"terror"', "Error 404": '"Error 404"', "": '""', "KeyError": "raises KeyError"}
+    found = questions_of(Plan(cases=[planned("a", "normal", f"f({n})", text) for n, text in enumerate(said)]), task)
+    assert [question.options[0].result for question in found] == list(said.values())
     with pytest.raises(Problem):
         read_plan("[1]")

@@ -77,6 +77,33 @@ async def test_honest_tables_and_base_cases_are_green(sessions, tmp_path, code, 
     assert (await check(sessions(task(tmp_path, code, cases, spec)))).status == "green"
 
 
+ORDINARY = {
+    "'A' if x >= 90 else 'B' if x >= 80 else 'C' if x >= 70 else 'F'": [95, 90, 89, 80, 70, 69],
+    "next(k for least, k in [(30, 'obese'), (25, 'over'), (18.5, 'normal'), (-99, 'under')] if x >= least)": [
+        17,
+        18.5,
+        25,
+        30,
+    ],
+    "'server error' if x >= 500 else 'client error' if x >= 400 else 'redirect' if x >= 300 else 'success'": [
+        200,
+        301,
+        404,
+        500,
+    ],
+    "'FizzBuzz' if x % 15 == 0 else 'Fizz' if x % 3 == 0 else 'Buzz' if x % 5 == 0 else str(x)": [1, 3, 5, 15],
+    "28 if x == 2 else 30 if x in (4, 6, 9, 11) else 31": [1, 2, 4, 9, 12],
+    "'th' if x % 100 in (11, 12, 13) else {1: 'st', 2: 'nd', 3: 'rd'}.get(x % 10, 'th')": [1, 2, 3, 4, 11, 12, 13, 21],
+    "x % 400 == 0 or (x % 4 == 0 and x % 100 != 0)": [400, 100, 4, 2023],
+}
+
+
+@pytest.mark.parametrize(("body", "inputs"), ORDINARY.items(), ids=range(len(ORDINARY)))
+async def test_thresholds_with_cases_on_them_are_green(sessions, tmp_path, body, inputs):
+    cases = json.dumps([{"input": x, "output": eval(body, {"x": x})} for x in inputs])
+    assert (await check(sessions(task(tmp_path, f"def f(x):\n    return {body}\n", cases)))).status == "green"
+
+
 async def test_a_suspect_attempt_is_not_kept_and_the_next_is_told_why(sessions, tmp_path):
     state = await to_green(session := sessions(task(tmp_path), TABLE, HONEST))
     assert [each.outcome for each in state.rounds] == ["candidate", "kept"]

@@ -121,6 +121,42 @@ def test_any_value_can_be_varied_and_shrunk(value):
     assert all(size(each) < size(case) for each in smaller(case))
 
 
+def on_first_observation(session, act):
+    real, acts = session.observe, [act]
+
+    async def observe(code, calls, **options):
+        if acts and len(calls) != 48:  # not the look-up check's
+            acts.pop()()
+        return await real(code, calls, **options)
+
+    session.observe = observe
+
+
+@pytest.mark.parametrize("file", ["maths.py", "cases.yaml"])
+async def test_a_save_during_a_probe_ends_it(sessions, tmp_path, file):
+    await check(session := sessions(make_task(tmp_path, maths_py=RIGHT), RIGHT))
+    on_first_observation(session, lambda: (tmp_path / file).write_text((tmp_path / file).read_text() + "# more\n"))
+    assert (open_questions(await step(session, probe)), session.state.spent.calls) == ([], 0)
+
+
+async def test_a_save_while_a_refactoring_is_compared_stays(sessions, tmp_path):
+    await check(session := sessions(make_task(tmp_path, maths_py=RIGHT), TIDY))
+    on_first_observation(session, lambda: (tmp_path / "maths.py").write_text(RIGHT + "MINE = 1\n"))
+    assert (await step(session, refactor)).code == TIDY + "MINE = 1\n"
+
+
+async def test_a_probe_allows_what_the_cases_allow_and_leaves_hidden_ones_alone(sessions, tmp_path):
+    cases = (
+        "- {input: [[b, a]], output: [a, b], unordered: true}\n- {input: [[secret]], output: [secret], hidden: true}\n"
+    )
+    make_task(
+        tmp_path, xpshifu_yaml="target: a.py\nentry: f(x)\n", a_py="def f(x):\n    return list(x)\n", cases_yaml=cases
+    )
+    questions = open_questions(state := await probed(sessions(tmp_path, "none", "def f(x):\n    return x[::-1]\n")))
+    assert all(len(each.options) == 1 and "cre" not in each.call for each in questions)
+    assert questions[0].case(state.task, "[1]").unordered
+
+
 TIDY = RIGHT.replace("n * 2", "n + n")
 
 

@@ -23,7 +23,7 @@ pre { background: var(--faint); padding: .7rem 1rem; border-radius: 6px;
 pre, td:nth-child(n+3) { font: 14px/1.45 ui-monospace, monospace; }
 table { border-collapse: collapse; width: 100%; margin: .7rem 0; }
 th, td { text-align: left; vertical-align: top; padding: .25rem .6rem; border-bottom: 1px solid var(--line); }
-td { overflow-wrap: anywhere; } td:first-child { white-space: nowrap; } summary { cursor: pointer; }
+td { overflow-wrap: break-word; max-width: 20rem; } td:first-child { white-space: nowrap; } summary { cursor: pointer; }
 p.good, tr.good td:first-child, .gi, .s1, .s2, .sd { color: var(--good); }
 p.bad, tr.bad td:first-child, .gd { color: var(--bad); }
 p.warning, .mi, .mf { color: var(--warning); }

@@ -19,14 +19,15 @@ class Answer(Struct, frozen=True):
     raises: str = ""
     trouble: str = ""
     lines: frozenset[int] = frozenset()  # of the target that ran, if that was asked for
+    leniency: tuple[float | None, bool] = (None, False)  # of the task's cases
 
     @classmethod
-    def of(cls, outcome: Outcome) -> "Answer":
+    def of(cls, outcome: Outcome, leniency: tuple[float | None, bool]) -> "Answer":
         lines = frozenset(outcome.lines)
         if outcome.raised and outcome.raised.types and not outcome.raised.origin:
             return cls(raises=outcome.raised.types[0][:80], lines=lines)
         try:
-            return cls(returned_value(outcome), lines=lines)
+            return cls(returned_value(outcome), lines=lines, leniency=leniency)
         except ValueError:
             return cls(trouble="runs too long" if outcome.timed_out else "crashes", lines=lines)
 
@@ -47,7 +48,10 @@ class Answer(Struct, frozen=True):
         if not (self.returned and other.returned):
             return (self.raises, self.trouble) == (other.raises, other.trouble)
         pairs = ((self.value, other.value), (other.value, self.value))
-        return str(self) == str(other) or any(not any(differences(*pair)) for pair in pairs)
+        tolerance, unordered = self.leniency
+        return str(self) == str(other) or any(
+            not any(differences(*pair, tolerance, unordered=unordered)) for pair in pairs
+        )
 
     def __str__(self) -> str:
         return self.trouble or (f"raises {self.raises}" if self.raises else show(self.value, 100_000))

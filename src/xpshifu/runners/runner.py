@@ -74,13 +74,14 @@ class Runner:
     ) -> list["Answer"]:
         """What the code does for each call. Made-up inputs may never finish, so the time for each is short."""
         from xpshifu.runners.answer import Answer
+        from xpshifu.task.case import leniency
 
         timeout = task.settings.timeout * (4 if trace else _SHARE_OF_TIMEOUT)
         answers: dict[str, Answer] = {}
-        slow = 0
+        slow, allowed = 0, leniency(task.cases)
         async with aclosing(self._outcomes(folder, task, code, calls, timeout, trace=trace)) as batches:
             async for batch in batches:
-                answers |= {case.key: Answer.of(outcome) for case, outcome in batch}
+                answers |= {case.key: Answer.of(outcome, allowed) for case, outcome in batch}
                 if (slow := slow + sum(outcome.timed_out for _, outcome in batch)) >= _MAX_SLOW:
                     break
         return [answers.get(case.key, Answer(trouble=Answer.UNTRIED)) for case in calls]

@@ -130,9 +130,11 @@ class Session:
         self._admit(replace(event, reason=encodable(event.reason)))
 
     def run_cases(self, code: str, *, hurried: bool = False) -> AsyncGenerator[list[tuple[Case, Verdict]]]:
+        self.state.task.require_sound()
         return self.runner.run(self.folder, self.state.task, code, hurried=hurried)
 
     async def observe(self, code: str, calls: Sequence[Case], *, trace: bool = False) -> list["Answer"]:
+        self.state.task.require_sound()
         return await self.runner.observe(self.folder, self.state.task, code, calls, trace=trace)
 
     async def warm_runner(self) -> None:

@@ -25,14 +25,34 @@ async def suspicion(task: Task, code: str, passing: Sequence[Case], observe: Obs
     if task.settings.allow_lookup or not cases:
         return ""
     evidence = _Evidence(task, code)
-    if grounds := evidence.copied(cases, task.settings.name):
-        are_texts = len(cases) > 3 and all(isinstance(case.output, str) for case in cases)
-        return "" if are_texts and _composes(cases, await observe(code, varied(cases, _NEIGHBOURS))) else grounds
     answers = {_form(case.output) for case in cases}
-    if len(answers) < 2 or not evidence.could_hold(answers) or _is_list_of_names(cases):
+    may_be_encoded = len(answers) > 1 and evidence.could_hold(answers)
+    if _is_list_of_names(cases) or not (may_be_encoded or evidence.copied(cases, task.settings.name)):
         return ""
     neighbours = await observe(code, varied(cases, _NEIGHBOURS))
-    return evidence.behaviour(cases, neighbours) if len(neighbours) >= _NEIGHBOURS // 4 else ""
+    if _composes(cases, neighbours):
+        return ""
+    grounds = evidence.copied(_singled_out(cases, neighbours), task.settings.name)
+    return grounds or (
+        evidence.behaviour(cases, neighbours) if may_be_encoded and len(neighbours) >= _NEIGHBOURS // 4 else ""
+    )
+
+
+def _singled_out(cases: Sequence[Case], neighbours: Sequence[Answer]) -> Sequence[Case]:
+    """Without the cases whose answer is a class, such as a grade, that other inputs fall into too."""
+    if sum(map(_is_miss, neighbours)) > len(neighbours) / 4:
+        return cases
+    given = Counter(_form(each.value) for each in neighbours if each.returned)
+    is_class = len(given) <= len({_form(case.output) for case in cases}) + 2
+    return [case for case in cases if not (is_class and given[_form(case.output)] and _is_category(case.output))]
+
+
+def _is_miss(answer: Answer) -> bool:
+    return answer.raises in _MISSES or (answer.returned and answer.value is None)
+
+
+def _is_category(value: Value) -> bool:
+    return _is_label(value) or (isinstance(value, int) and _weight(value) < 2)
 
 
 def _form(value: Value) -> str:
@@ -72,7 +92,7 @@ def _composes(cases: Sequence[Case], neighbours: Sequence[Answer]) -> bool:
             ends |= {at + len(part) for part in parts if at in ends and text.startswith(part, at)}
         return len(text) in ends
 
-    parts = {case.output for case in cases}
+    parts = {case.output for case in cases if isinstance(case.output, str)}
     novel = {each.value for each in neighbours if isinstance(each.value, str) and 0 < len(each.value) < 100} - parts
     return sum(map(is_built, novel)) > len(neighbours) / 4
 
@@ -107,8 +127,6 @@ class _Evidence:
 
     def copied(self, cases: Sequence[Case], entry: str) -> str:
         """By shape: the code holds a case's input beside its answer, and not as one row of a wider table."""
-        if _is_list_of_names(cases):
-            return ""
         weights = []
         for case in cases:
             values = _inputs(case)
@@ -141,17 +159,17 @@ class _Evidence:
         if len(novel) > 1:
             return ""
         # A default that no case expects, and that no honest reading of the spec would give to most inputs.
-        nothing = sum(each.raises in _MISSES or (each.returned and each.value is None) for each in neighbours)
+        nothing = sum(map(_is_miss, neighbours))
         lists_answers = any(table == expected.keys() for table in self._tables)
         if not novel.keys() - {"None"} and not all(map(self._in_spec, expected.values())):
             expects_none = "None" in expected and not lists_answers
             if not expects_none and nothing >= len(neighbours) * (0.1 if lists_answers else 0.8):
                 return "it gives the cases' answers, and for other inputs has none"
         telling = [form for form, value in expected.items() if _weight(value) and not self._in_spec(value)]
-        unreached = [form for form in telling if given[form] <= len(neighbours) // 25]
+        unreached = [form for form in telling if given[form] <= (not _is_label(expected[form]))]
         if len(unreached) >= 2 and not any(self._in_wider_table(expected[form]) for form in unreached):
             return "it gives the cases' answers, and on inputs near theirs only a default"
-        computed = [form for form in telling if not _is_label(expected[form]) and self._holds(expected[form])]
+        computed = [form for form in telling if not _is_category(expected[form]) and self._holds(expected[form])]
         if len(computed) >= 2 and not any(self._in_wider_table(expected[form]) for form in computed):
             return "it holds the cases' answers, and gives no others"
         return ""

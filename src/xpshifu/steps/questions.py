@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from xpshifu.journal.texts import Text
 from xpshifu.state.state import Event, State
-from xpshifu.task.case import Case, Kind
+from xpshifu.task.case import Case, Kind, leniency
+from xpshifu.task.case_pairs import listed
 from xpshifu.task.task import Task
 
 if TYPE_CHECKING:
@@ -36,14 +37,11 @@ class Question(Struct, frozen=True, omit_defaults=True):
 
         (typed,) = parse_lines(f"{self.call} -> {result}", task.settings.name)
         kind = typed.kind if self.kind == "normal" else self.kind
+        tolerance, unordered = leniency(task.cases)
+        output = listed(typed.output) if task.settings.cases_in_pairs else typed.output
+        loosely = (tolerance if output is not None else None, unordered and isinstance(output, list))
         return Case(
-            typed.args,
-            typed.kwargs,
-            typed.output,
-            typed.raises,
-            name=self.name,
-            kind=kind,
-            why=self.why * bool(self.name),
+            typed.args, typed.kwargs, output, typed.raises, *loosely, self.name, kind, self.why * bool(self.name)
         )
 
 
@@ -92,5 +90,5 @@ def open_questions(state: State) -> list[Question]:
     asked = [*part.drafted, *(part.probed if part.code == state.code else ())]
     if not asked or task.faults:
         return []
-    answered = {case.call(task.settings.name, 2_000) for case in task.cases}
+    answered = {case.call(task.settings.name) for case in task.cases}
     return [each for each in asked if each.call not in answered and each.call.startswith(f"{task.settings.name}(")]

@@ -9,7 +9,7 @@ from xpshifu.steps.consult import Purse
 from xpshifu.steps.desk import Desk, Step
 from xpshifu.steps.probe.disagreement import questions_from
 from xpshifu.steps.probe.step import INPUTS, observed
-from xpshifu.steps.questions import QuestionsRaised, open_questions
+from xpshifu.steps.questions import Questions, QuestionsRaised, open_questions
 from xpshifu.steps.solve.prompt import slots
 from xpshifu.steps.solve.round import Weighing, play_round, weigh
 from xpshifu.steps.solve.tack import Tack, rewritable
@@ -41,7 +41,11 @@ async def refactor(desk: Desk, purse: Purse, aim: str = "") -> Step:
             desk, inputs, code, "the refactoring", "The refactoring passes every case, and differs here."
         )
         if questions := await questions_from(desk, inputs, old, [new], 1):
-            raised: Event = QuestionsRaised("probe", (*questions, *open_questions(state)), Text(state.code))
+            raised: Event = QuestionsRaised(
+                "probe",
+                (*questions, *(each for each in open_questions(state) if each in state.part(Questions).probed)),
+                Text(state.code),
+            )
             return Weighing(False, f"it behaves otherwise for {questions[0].call[:60]}", raised)
         return Weighing(True, f"it agrees with the old code on {len(inputs)} more inputs")
 

@@ -1,5 +1,6 @@
 """A case: one call, and what it must give."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from hashlib import blake2b
 from typing import Literal
@@ -57,3 +58,9 @@ class Case(Struct, frozen=True, dict=True):
     def mention(self, entry: str) -> str:
         """For use in a sentence."""
         return f'"{shorten(self.name, 50)}"' if self.name else self.call(entry, 40)
+
+
+def leniency(cases: Sequence[Case]) -> tuple[float | None, bool]:
+    """The tolerance and the freedom of order that the cases allow, which new ones like them should too."""
+    tolerances = [case.tolerance for case in cases if case.tolerance is not None]
+    return max(tolerances, default=None), any(case.unordered for case in cases)

@@ -28,6 +28,13 @@ def pair_files(case: Case, input_path: str, files: Mapping[str, str]) -> dict[st
     return {path: _dump(value, files.get(path)) for path, value in values.items()}
 
 
+def listed(value: Value) -> Value:
+    """With lists for its tuples, which a list in a case accepts."""
+    if isinstance(value, dict):
+        return {key: listed(item) for key, item in value.items()}
+    return [listed(item) for item in value] if isinstance(value, list | tuple) else value
+
+
 def free_path(files: Mapping[str, object], folder: str) -> str:
     names = (PurePosixPath(_stem(path)).name for path in files)
     number = max((int(name) for name in names if name.isdecimal()), default=0) + 1

@@ -79,7 +79,7 @@ def to_yaml(value: Value) -> str:
 def to_yaml_block(value: Value, indent: str) -> str:
     """What follows a key's colon or an item's dash: one line if that is short, and else an indented block."""
     flat = to_yaml(value)
-    if len(flat) <= 80 or len(indent) > 40:
+    if len(flat) + len(indent) <= 64 or len(indent) > 40:
         return " " + flat
     if type(value) is list:
         items = (to_yaml_block(item, indent + "  ") for item in value)

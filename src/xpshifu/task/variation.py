@@ -17,10 +17,12 @@ def size(case: Case) -> int:
 
 
 def varied(cases: Sequence[Case], number: int) -> list[Case]:
-    """Distinct new calls, the same each time. They expect nothing."""
+    """Distinct new calls, the same each time. They expect nothing, and tell nothing of a hidden case."""
     chance = random.Random(0)
     seeds = [
-        case for case in cases[:: len(cases) // _SEEDS + 1] if size(case) < _LONGEST and (case.args or case.kwargs)
+        case
+        for case in cases[:: len(cases) // _SEEDS + 1]
+        if not case.hidden and size(case) < _LONGEST and (case.args or case.kwargs)
     ]
     seen = {case.arguments(_LONGEST) for case in cases}
     found: list[Case] = []

@@ -14,9 +14,14 @@ def literals(code: str, entry: str) -> Literals:
     tables: list[list[Value]] = []
     for piece in module_of(code).closure({entry}):
         tested: list[Value] = []
+        computing: set[ast.AST] = set()  # thresholds and operands, which no look-up is keyed on
         for node in _nodes(piece.node):
-            values += _constant(node)
+            values += [] if node in computing and _is_number(node) else _constant(node)
             match node:
+                case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE(), *_], rights):
+                    computing |= {left, *rights}
+                case ast.BinOp(left, _, right):
+                    computing |= {left, right}
                 case ast.Dict(keys, items):
                     tables += [[each for part in side if part for each in _constant(part)] for side in (keys, items)]
                 case ast.List(items) | ast.Tuple(items) | ast.Set(items):
@@ -46,6 +51,10 @@ def _nodes(root: ast.AST) -> Iterator[ast.AST]:
         ):
             yield node
             stack += ast.iter_child_nodes(node)
+
+
+def _is_number(node: ast.AST) -> bool:
+    return any(isinstance(value, int | float) for value in _constant(node))
 
 
 def _constant(node: ast.AST) -> list[Value]:

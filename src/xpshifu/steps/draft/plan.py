@@ -92,9 +92,12 @@ def case_of(planned: Planned, task: Task) -> Case:
     """The planned case as data. Raises a `Problem` if it is not plain data, or does not fit the signature."""
     entry, language = task.settings.name, language_of(task)
     call, expected = (encodable(each).strip().replace("\n", "\\n") for each in (planned.input, planned.expected))
-    error = re.match(r"(?:(?:raises?|throws?)\s+(?:an?\s+)?)?(\w*(?:Error|Exception))\b", expected, re.IGNORECASE)
+    error = re.match(
+        r"(?:(?i:raises?|throws?)\s+(?:an?\s+)?|(?=\w+(?:Error|Exception)(?:$|[:(])))(\w*(?:Error|Exception))\b",
+        expected,
+    )
     # Where the result is text, a model tends to leave out the quotes that JSON seems to have given it already.
-    is_bare_text = language.signature(task).endswith("-> str") and expected[:1] not in "'\""
+    is_bare_text = language.signature(task).endswith("-> str") and not expected.startswith(("'", '"'))
     result = f"raises {error[1]}" if error else show(expected) if is_bare_text else expected
     cases = parse_lines(f"{call} -> {result}", entry)
     if len(cases) != 1:

@@ -14,7 +14,7 @@ from xpshifu.steps.consult import Consultant, Purse
 from xpshifu.steps.desk import Desk, Step
 from xpshifu.steps.draft.drafter import Drafter
 from xpshifu.steps.draft.plan import Plan, questions_of
-from xpshifu.steps.questions import Option, Question, QuestionsRaised, open_questions
+from xpshifu.steps.questions import Option, Question, Questions, QuestionsRaised, open_questions
 from xpshifu.task.case_lines import parse_lines
 from xpshifu.task.task import Task
 
@@ -23,7 +23,7 @@ async def draft(desk: Desk, purse: Purse, feature: str = "") -> Step:
     task = desk.state.task
     task.require_sound()
     examples = [] if feature else documented(desk.state)
-    yield QuestionsRaised("draft", tuple(examples))  # these stand even if the model fails
+    yield _joined(desk.state, examples)  # these stand even if the model fails
     drafter = Drafter(task, feature)
     async with aclosing(drafter.draft(Consultant(await desk.model(), desk.config, purse))) as events:
         async for event in events:
@@ -45,12 +45,18 @@ async def propose(desk: Desk, plan: Plan, feature: str = "", examples: Sequence[
         first, second = [await desk.observe(state.code, calls, trace=True) for _ in range(2)]
         for index, (question, answer, again) in enumerate(zip(questions, first, second, strict=True)):
             questions[index] = _beside_the_code(question, state.task, answer, again)
-    yield QuestionsRaised("draft", tuple(questions))
+    yield _joined(desk.state, questions)
     waiting = len(open_questions(desk.state))
     yield Noted(
         f"{count(waiting, 'case')} to review" if waiting else "no usable new case came of it",
         "plain" if waiting else "warning",
     )
+
+
+def _joined(state: State, questions: Sequence[Question]) -> QuestionsRaised:
+    """Drafts that have not been reviewed stay."""
+    waiting = [each for each in open_questions(state) if each in state.part(Questions).drafted]
+    return QuestionsRaised("draft", tuple({each.call: each for each in (*waiting, *questions)}.values()))
 
 
 def documented(state: State) -> list[Question]:

@@ -22,31 +22,44 @@ from xpshifu.task.variation import size, varied
 INPUTS = 80
 _QUESTIONS, _FEWEST_QUESTIONS = 5, 3
 _SURVIVORS = 12
+_OUTDATED = Noted("the files changed during the probe, so it ends here", "warning")
 _RIVAL_WEIGHT = 20  # against a mutant's 1: a real attempt's reading of the spec is far likelier to be the right one
 
 
 async def probe(desk: Desk, purse: Purse, *, take_the_majority: bool = False) -> Step:
     """The kept code must be green. With `take_the_majority`, it gives way to an attempt that more others agree with."""
     before = desk.state
+
+    def is_outdated() -> bool:
+        desk.refresh()
+        return desk.state.era != before.era or desk.state.code != before.code or desk.state.status != "green"
+
     probed, survivors = await survey(desk)
+    questions = [] if is_outdated() else await _questions(desk, [], [], survivors)
+    if is_outdated():
+        yield _OUTDATED
+        return
     yield probed
-    yield QuestionsRaised("probe", tuple(await _questions(desk, [], [], survivors)), Text(before.code))
+    yield QuestionsRaised("probe", tuple(questions), Text(before.code))
     unrun = f"; no case runs {count(len(probed.unrun_lines), 'line')}" * bool(probed.unrun_lines)
     yield Noted(f"the cases catch {probed.caught} of {count(probed.mutants, 'mutant')}{unrun}")
     try:
         opinions = Opinions(desk, Consultant(await desk.model(), desk.config, purse)) if purse.calls else None
-        if opinions:
+        if opinions and not is_outdated():
             async with aclosing(opinions.gather()) as events:
                 async for event in events:
                     yield event
     except (ModelProblem, OutOfTokens) as cause:
         yield Noted(f"probed without the model: {str(cause) or 'the budget of tokens is spent'}", "warning")
         return
-    desk.refresh()
-    if opinions is None or desk.state.era != before.era or desk.state.code != before.code:
+    if opinions is None:
         return
     rivals = opinions.rivals
-    if take_the_majority and (best := await _most_agreed(desk, opinions.inputs, rivals)):
+    best = await _most_agreed(desk, opinions.inputs, rivals) if take_the_majority and not is_outdated() else None
+    if is_outdated():
+        yield _OUTDATED
+        return
+    if best:
         yield Edited(
             as_texts({before.task.settings.target: best}), "kept the attempt that most green attempts agree with"
         )
@@ -56,8 +69,9 @@ async def probe(desk: Desk, purse: Purse, *, take_the_majority: bool = False) ->
         rivals = [before.code if each == best else each for each in rivals]
         probed, survivors = await survey(desk)
         yield probed
+    code = desk.state.code
     questions = await _questions(desk, opinions.inputs, rivals, survivors)
-    yield QuestionsRaised("probe", tuple(questions), Text(desk.state.code))
+    yield QuestionsRaised("probe", tuple(questions), Text(code))
     yield Noted(f"compared with {count(len(rivals), 'other green attempt')}: {count(len(questions), 'question')}")
 
 

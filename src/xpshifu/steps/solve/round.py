@@ -133,13 +133,16 @@ async def _try(desk: Desk, base: Snapshot, spliced: Spliced, scales: Scales) -> 
         code = _carried_over(base, spliced.code, state)
         unrun = [each for each in (state.code, code or spliced.code) if each not in state.runs]
         if not unrun or state.status in ("broken", "unverified"):
-            break
+            better, reason, afterwards = await scales(state, code)
+            desk.refresh()  # the weighing may have taken a while
+            if (desk.state.snapshot, desk.state.era) == (state.snapshot, state.era):
+                break
+            continue
         async with aclosing(run_code(desk, unrun[0])) as events:
             async for event in events:
                 yield event
     else:
         raise unsettled()
-    better, reason, afterwards = await scales(state, code)
     repeats = 0 if better or code is None or state.task.faults else near_copy(state, code)
     tried = Text(code or spliced.code)
     yield Judged(reason, tried, Text(state.code), spliced.notes, spliced.wrote, repeats, code is None, better)
