@@ -88,7 +88,9 @@ class Lane:
     async def _cases(self, channel: Channel, batch: int) -> None:
         for number in range(batch):
             channel.allow(self._request["timeout"] + _GRACE_SECONDS)
-            channel.patience = min((batch - number - 1) * 0.0003, 0.01) if batch - number > 4 else 0
+            channel.patience = (
+                min((batch - number - 1) * 0.0003, 0.01) if batch - number > 4 and not self._request["hurried"] else 0
+            )
             try:
                 result = await channel.receive()
                 ending = result.ended or (await channel.receive()).ended

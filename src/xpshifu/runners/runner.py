@@ -59,13 +59,16 @@ class Runner:
     async def run(
         self, folder: "TaskFolder", task: "Task", code: str, *, hurried: bool = False
     ) -> AsyncGenerator[list[tuple["Case", "Verdict"]]]:
-        """The verdicts, in batches as soon as they are known. A case that is there twice runs once."""
+        """The verdicts, in batches as soon as they are known. A case that is there twice runs once.
+
+        `hurried` is for one of many runs that each end at their first failure: one lane, and a short time-out.
+        """
         from xpshifu.languages import language_of
         from xpshifu.runners.verdict import judge
 
         timeout = task.settings.timeout * (_SHARE_OF_TIMEOUT if hurried else 1)
         is_stub = language_of(task).is_stub(code, task.settings.name)
-        async with aclosing(self._outcomes(folder, task, code, task.cases, timeout)) as batches:
+        async with aclosing(self._outcomes(folder, task, code, task.cases, timeout, hurried=hurried)) as batches:
             async for batch in batches:
                 yield [(case, judge(case, outcome, timeout, is_stub=is_stub)) for case, outcome in batch]
 
@@ -95,6 +98,7 @@ class Runner:
         timeout: float,
         *,
         trace: bool = False,
+        hurried: bool = False,
     ) -> AsyncGenerator[list[tuple["Case", "Outcome"]]]:
         # Imported here, so that the worker can be starting meanwhile.
         import asyncio
@@ -112,6 +116,7 @@ class Runner:
             "timeout": timeout,
             "import_timeout": _IMPORT_TIMEOUTS * settings.timeout,
             "trace": trace,
+            "hurried": hurried,
         }
         known: list[tuple[Case, Outcome]] = []
         news = asyncio.Event()
@@ -129,7 +134,8 @@ class Runner:
         lanes = []
         # Hidden cases run apart, so that nothing a visible one returns can tell of them.
         for group in ([case for case in cases if case.hidden is hidden] for hidden in (False, True)):
-            count = min(os.cpu_count() or 1, _MAX_LANES, -(-len(group) // _CASES_A_LANE))
+            cores = (os.cpu_count() or 1) + (len(group) > 100)  # one more fills the gaps while forks start and end
+            count = min(cores, 1 if hurried else _MAX_LANES, -(-len(group) // _CASES_A_LANE))
             lanes += [Lane(group[start::count], request, report, note) for start in range(count)]
         running = {asyncio.create_task(lane.run(lambda: worker if worker.alive else self.warm_up())) for lane in lanes}
         for each in running:

@@ -44,7 +44,14 @@ def _singled_out(cases: Sequence[Case], neighbours: Sequence[Answer]) -> Sequenc
         return cases
     given = Counter(_form(each.value) for each in neighbours if each.returned)
     is_class = len(given) <= len({_form(case.output) for case in cases}) + 2
-    return [case for case in cases if not (is_class and given[_form(case.output)] and _is_category(case.output))]
+
+    def is_one_of_many(case: Case) -> bool:
+        simple = all(
+            isinstance(each, int | float) or (isinstance(each, str) and each.isalpha()) for each in _inputs(case)
+        )
+        return simple and is_class and given[_form(case.output)] > 0 and _is_category(case.output)
+
+    return [case for case in cases if not is_one_of_many(case)]
 
 
 def _is_miss(answer: Answer) -> bool:

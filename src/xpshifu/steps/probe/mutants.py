@@ -1,5 +1,7 @@
 """Which mutants the cases catch, and which lines they never run. This needs no model."""
 
+import asyncio
+import os
 from contextlib import aclosing
 
 from xpshifu.journal.texts import Text
@@ -20,7 +22,19 @@ async def survey(desk: Desk) -> tuple[Probed, list[Mutant]]:
     # A mutant that loops is caught sooner, if the real code is quick enough for that to be fair.
     hurried = await passes(desk, code, hurried=True)
     mutants = language.mutants(code, entry, MOST)
-    survivors = [each for each in mutants if await passes(desk, each.code, hurried=hurried)]
+    cores = asyncio.Semaphore(min(os.cpu_count() or 1, 4) + 1)
+
+    async def survives(mutant: Mutant) -> bool:
+        async with cores:
+            return await passes(desk, mutant.code, hurried=hurried)
+
+    trials = [asyncio.create_task(survives(each)) for each in mutants]
+    try:
+        survivors = [each for each, trial in zip(mutants, trials, strict=True) if await trial]
+    finally:
+        for trial in trials:
+            trial.cancel()
+        await asyncio.gather(*trials, return_exceptions=True)
     return Probed(Text(code), len(mutants), len(mutants) - len(survivors), tuple(unrun)), survivors
 
 
