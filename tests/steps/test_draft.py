@@ -69,7 +69,11 @@ async def test_a_feature_is_drafted_in_the_shape_of_the_cases_and_joins_the_spec
     session = sessions(tmp_path, plan(cases), plan(cases[1:]))
     first, *_ = open_questions(await step(session, partial(draft, feature="Cap it at 100.")))
     asked, again = (request.prompt for request in session.scripted.requests)
-    assert ("double(2) -> 4" in asked, "777" in asked, "double(2) is there already" in again) == (True, False, True)
+    assert ('"double(2)", "expected": "4"' in asked, "777" in asked, "double(2) is there already" in again) == (
+        True,
+        False,
+        True,
+    )
     session.change(lambda state: answers.accept(state, [first.case(state.task, "100")], first.feature))
     assert (tmp_path / "spec.md").read_text().endswith("negative.\n\nCap it at 100.\n")
 

@@ -1,5 +1,6 @@
 """Asking the model for a plan until one passes the checks. This runs no code."""
 
+import json
 from contextlib import aclosing
 
 from xpshifu.files.problem import Problem
@@ -11,6 +12,7 @@ from xpshifu.steps.consult import Consultant
 from xpshifu.steps.desk import Step
 from xpshifu.steps.draft.plan import FEWEST, MOST, Plan, faults, questions_of, read_plan, shape_for
 from xpshifu.steps.templates import fill, template
+from xpshifu.task.case import Case
 from xpshifu.task.task import Task
 
 TRIES = 3
@@ -63,9 +65,17 @@ class Drafter:
             "signature": language.signature(task),
             "spec": task.spec,
             "code": shown.rstrip(),
-            "examples": "\n".join(f"{case.call(entry, 400)} -> {case.expectation(400)}" for case in visible),
+            "examples": "\n".join(_as_planned(case, entry) for case in visible),
             "feature": self._feature,
             "count": "{} to {}".format(*self._bounds),
             "hint": complaint,
         }
         return fill(template(task.files, "draft"), values, "draft")
+
+
+def _as_planned(case: Case, entry: str) -> str:
+    """In the reply's own form, since a small model copies the nearest form that it sees."""
+    texts = {"input": case.call(entry, 400), "expected": case.expectation(400)}
+    return json.dumps(
+        {key: text if "'" in text else text.replace('"', "'") for key, text in texts.items()}, ensure_ascii=False
+    )

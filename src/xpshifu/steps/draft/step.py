@@ -46,17 +46,20 @@ async def propose(desk: Desk, plan: Plan, feature: str = "", examples: Sequence[
         for index, (question, answer, again) in enumerate(zip(questions, first, second, strict=True)):
             questions[index] = _beside_the_code(question, state.task, answer, again)
     yield _joined(desk.state, questions)
-    waiting = len(open_questions(desk.state))
+    waiting = len(_waiting(desk.state))
     yield Noted(
         f"{count(waiting, 'case')} to review" if waiting else "no usable new case came of it",
         "plain" if waiting else "warning",
     )
 
 
+def _waiting(state: State) -> list[Question]:
+    return [each for each in open_questions(state) if each in state.part(Questions).drafted]
+
+
 def _joined(state: State, questions: Sequence[Question]) -> QuestionsRaised:
     """Drafts that have not been reviewed stay."""
-    waiting = [each for each in open_questions(state) if each in state.part(Questions).drafted]
-    return QuestionsRaised("draft", tuple({each.call: each for each in (*waiting, *questions)}.values()))
+    return QuestionsRaised("draft", tuple({each.call: each for each in (*_waiting(state), *questions)}.values()))
 
 
 def documented(state: State) -> list[Question]:

@@ -96,7 +96,7 @@ class CodePane(TaskPane):
         task, shown = view.snapshot.task, view.shown
         if arriving := _arriving(view):
             self._set(arriving, arriving, view)
-            self.top = len(self.rows)
+            self._code, self.top = "", len(self.rows)
             self.entitle([self.heading, (f"  round {len(view.state.rounds)}, arriving", "warning")])
             return
         is_new = shown.code != self._code

@@ -27,13 +27,9 @@ _DIFF_LINES = 300
 
 
 def round_tone(round_: Round) -> str:
-    return (
-        "good"
-        if round_.run and round_.run.green and round_.outcome == "kept"
-        else "warning"
-        if not round_.run
-        else "bad"
-    )
+    if round_.run and round_.run.green:
+        return "good" if round_.outcome == "kept" else "muted"
+    return "bad" if round_.run else "warning"
 
 
 def case_detail(case: Case, verdict: Verdict | None, entry: str, width: int, remark: str = "") -> list[Row]:
