@@ -13,6 +13,8 @@ COMMANDS = {
     "test": "run the cases of a task, or of all tasks below PATH; needs no model",
     "run": "drive the loop to green, with no screen",
     "draft": "draft cases for a function, from its source; runs nothing",
+    "export": "write the cases as a plain pytest or node:test file",
+    "import": "add cases from JSON, JSON Lines, doctests or simple asserts",
     "replay": "play a session back; needs no model or project, and runs nothing",
     "doctor": "check the model, the sandbox, the interpreter and the paths",
 }
@@ -48,7 +50,9 @@ def parse(words: list[str]) -> Namespace:
         start = parser.add_mutually_exclusive_group().add_argument
         start("--sample", metavar="NAME", help="copy a sample task")
         start("--from", dest="source", metavar="FILE:NAME", help="build the task around a function that exists")
-        start("--entry", metavar="SIGNATURE", help="the function to write (default: the folder's name)")
+        start("--entry", metavar="SIGNATURE", help="the function or class to write (default: the folder's name)")
+        start("--check", metavar="COMMAND", help="have the whole target written until this command passes")
+        add("--target", metavar="FILE", help="the file for the code; its extension gives the language")
     elif command == "replay":
         add("path", metavar="LOG", help="a session log, or a task's folder for its latest")
         add("--report", metavar="FILE", help="write the session up, as .md or .html, instead of playing it")
@@ -65,7 +69,13 @@ def parse(words: list[str]) -> Namespace:
         add("--most", metavar="N", type=_at_least(3, int), default=6, help="the most cases (default: 6)")
         add("--self-test", action="store_true", help="try the checks on a plan, offline")
     elif command != "doctor":
-        add("path", metavar="PATH", nargs="?", default=".", help="a task's folder (default: this one)")
+        if command == "import":
+            add("source", metavar="FILE", help="where the cases are now")
+        add("path", metavar="PATH", nargs="?", default=".", help="a task's folder, or FILE:NAME (default: this folder)")
+    if command == "export":
+        add("-o", "--output", metavar="FILE", required=True, help="the test file to write")
+    if command == "test":
+        add("--junit", metavar="FILE", help="also write the verdicts as JUnit XML")
     if command in ("app", "run", "draft", "doctor"):
         add("--model", metavar="NAME", help="a model of the endpoint, or local, or local: and a hub id or folder")
         add("--base-url", metavar="URL", help="an OpenAI-compatible endpoint")

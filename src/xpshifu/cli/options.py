@@ -25,6 +25,13 @@ def folder_of(word: str) -> Path:
     return path
 
 
+def task_of(word: str) -> Path:
+    """The same, where there must be a task."""
+    if not ((path := folder_of(word)) / SETTINGS).exists():
+        raise no_task(path)
+    return path
+
+
 def no_task(folder: Path) -> Problem:
     if (folder / "xpshifu.yml").exists():
         return Problem(f"found xpshifu.yml. Rename it to {SETTINGS}", str(folder))

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import asdict
 
 from xpshifu.cli import output
-from xpshifu.cli.options import config_of, folder_of, located, model_source, no_task
+from xpshifu.cli.options import config_of, located, model_source, task_of
 from xpshifu.cli.results import Result
 from xpshifu.files.problem import Problem, count
 from xpshifu.session.logs import latest_log
@@ -27,13 +27,10 @@ from xpshifu.steps.desk import Desk, Step
 from xpshifu.steps.probe.step import probe
 from xpshifu.steps.questions import open_questions
 from xpshifu.steps.solve.guidance import Answered
-from xpshifu.task.settings import SETTINGS
 
 
 def main(options: Namespace) -> int:
-    path = folder_of(options.path)
-    if not (path / SETTINGS).exists():
-        raise no_task(path)
+    path = task_of(options.path)
     gc.enable()
     try:
         return asyncio.run(_run(path, options))

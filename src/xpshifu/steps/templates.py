@@ -14,6 +14,7 @@ PURPOSES = {
     "terse": "a fresh sample, asked for in prose",
     "repair": "the current code, and the cases that it fails",
     "regression": "the same, when a case that passed is broken",
+    "whole": "a whole file, for a task that has a check and no entry",
     "refactor": "green code, to be made simpler",
     "draft": "asks for cases",
     "inputs": "asks for inputs to probe with",

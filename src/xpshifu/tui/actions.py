@@ -44,6 +44,8 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("delete", "x", "delete", "delete this case", "editing"),
         Action("edit", "e", "edit", "edit the spec, this case or the code, by which pane has the focus", "editing"),
         Action("editor", "E", "$EDITOR", "edit the pane's file in your own editor", "editing"),
+        Action("import_cases", "I", "import", "add cases from JSON, doctests or simple asserts", "sharing"),
+        Action("export", "X", "export", "write the cases as a plain pytest or node:test file", "sharing"),
         Action("settings", "S", "settings", "edit xpshifu.yaml", "editing"),
         Action("undo", "z", "undo", "undo the last round or edit", "rounds"),
         Action("redo", "Z", "redo", "redo it", "rounds"),

@@ -10,7 +10,7 @@ from xpshifu.steps.solve.guidance import Answered, open_question, question_text
 from xpshifu.task.task import SPEC
 from xpshifu.tui.app import Shifu
 from xpshifu.tui.dialogs.picker import Item, Picker
-from xpshifu.tui.flows import deciding, editing, panes, rounds, sessions, start
+from xpshifu.tui.flows import deciding, editing, panes, rounds, sessions, sharing, start
 from xpshifu.tui.flows.saving import make_change
 
 
@@ -110,6 +110,7 @@ async def _offer(app: Shifu) -> None:
         Item(deciding.draft, "Draft more cases", "from the spec, or for a new feature"),
         Item(deciding.refactor, "Refactor", "kept only if nothing changes but the text"),
         Item(deciding.probe, "Probe again"),
+        Item(sharing.export, "Export the cases", "as a plain test file"),
         Item(sessions.report, "Write a report", "of this session"),
         Item(start.tasks, "Open another task"),
     ]
