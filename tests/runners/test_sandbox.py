@@ -16,6 +16,9 @@ from xpshifu.runners import runner as runner_module
 from xpshifu.runners.runner import Runner
 from xpshifu.runners.sandbox import landlock, seatbelt, unavailable
 from xpshifu.runners.sandbox.reach import Reach
+from xpshifu.runners.toolchain import own_python
+from xpshifu.task.folder import TaskFolder
+from xpshifu.task.settings import Settings
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="looks at Linux's own mechanisms")
 
@@ -78,7 +81,7 @@ def test_a_project_inside_the_toolchain_keeps_its_secrets(tmp_path, monkeypatch)
     project = make_task(tmp_path / "lib/app")
     (tmp_path / "lib/python").mkdir()
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
-    granted = [Path(path) for path in Reach(project).for_an_attempt()]
+    granted = [Path(path) for path in Reach(project, own_python()).for_an_attempt()]
     assert {tmp_path / "lib/python", project / "spec.md"} <= set(granted)
     assert not any((project / "cases.yaml").is_relative_to(path) for path in granted)
 
@@ -197,13 +200,13 @@ async def test_without_confinement_nothing_runs_until_the_user_says_so(run, monk
     with pytest.raises(Problem, match="pass --no-sandbox"):
         await run("def f(n): return 2")
     unconfined = Runner(run.path, confined=False)
-    assert unconfined.warm_up().usable
+    assert unconfined.warm_up(TaskFolder(run.path), Settings("a.py", "f")).worker.usable
     unconfined.close()
 
 
 def test_the_seatbelt_profile_denies_by_default_and_quotes_paths(tmp_path):
     project = make_task(tmp_path / 'a "b"')
-    profile = seatbelt.profile(Reach(project), tmp_path / "scratch")
+    profile = seatbelt.profile(Reach(project, own_python()), tmp_path / "scratch")
     denial = next(line for line in profile.splitlines() if line.startswith("(deny file-read-data"))
     assert profile.splitlines()[1] == "(deny default)"
     assert "network" not in profile

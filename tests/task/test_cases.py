@@ -61,7 +61,7 @@ def test_a_mistake_in_a_case_gives_file_line_cause_and_fix(cases, message):
         ("target: a.cob\nentry: f\n", "xpshifu.yaml:1: the target's extension"),
         ("target: a.py\nentry: f\nversion: 2\n", "xpshifu.yaml:3: this task has format version 2"),
         ("target: a.py\nentry: f\nbase_url: http://127.0.0.1:1\n", "unknown key 'base_url'"),
-        ("target: a.py\nentry: f\ncheck: pytest\n", "xpshifu.yaml:3: this version cannot run `check`"),
+        ('target: a.py\nentry: f\ncheck: " "\n', "xpshifu.yaml:3: check must be a command"),
     ],
 )
 def test_so_does_one_in_the_settings(settings, message):

@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from xpshifu.cli.options import config_of, folder_of
+from xpshifu.cli.options import config_of, folder_of, names_a_function
 from xpshifu.files.problem import Problem
 
 if TYPE_CHECKING:
@@ -13,6 +13,12 @@ if TYPE_CHECKING:
 
 
 def main(options: Namespace) -> int:
+    if names_a_function(options.path):
+        from xpshifu.languages.starting import task_for
+
+        # With no task yet, the app offers to make one.
+        found = task_for(options.path)
+        options.function, options.path = (None, str(found)) if found else (options.path, ".")
     folder_of(options.path)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise Problem("the app needs a terminal. Without one, use `xpshifu run` or `xpshifu test`")
@@ -32,6 +38,8 @@ def launch(options: Namespace, player: "Player | None" = None) -> int:
     app = Shifu(bench)
     if player:
         bench.watch_replay(player)
+    elif function := given.get("function"):
+        app.function = function
     else:
         bench.start_at(folder_of(options.path), new_session=options.new_session)
     app.run()

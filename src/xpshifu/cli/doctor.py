@@ -2,10 +2,10 @@
 
 import asyncio
 import os
-import platform
-import sys
+import shutil
 import tempfile
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 
 from xpshifu.cli import output
@@ -17,8 +17,11 @@ from xpshifu.models.examine import examine
 from xpshifu.models.model import ModelProblem
 from xpshifu.runners.runner import Runner
 from xpshifu.runners.sandbox import NoSandbox, system_sandbox
+from xpshifu.runners.toolchain import python_for
+from xpshifu.runners.verdict import Verdict
 from xpshifu.task.create import blank_files, create_task
 from xpshifu.task.folder import TaskFolder
+from xpshifu.task.project import project_root
 from xpshifu.user.config import config_path
 from xpshifu.user.places import cache_folder, config_folder
 
@@ -43,6 +46,7 @@ def main(options: Namespace) -> int:
         ("config", _config),
         ("paths", _paths),
         ("python", _python),
+        ("node", _node),
         ("sandbox", _sandbox),
         ("model", _model),
     ):
@@ -76,22 +80,41 @@ async def _paths(options: Namespace) -> str:
 
 
 async def _python(options: Namespace) -> str:
-    return f"{platform.python_version()} at {sys.executable} runs the cases"
+    here = Path.cwd().resolve()
+    root = here if Path.home().resolve().is_relative_to(here) else project_root(here)
+    return f"{python_for(root, here, here / 'target.py', None).path} runs the cases of a Python task here"
 
 
-async def _sandbox(options: Namespace) -> str:
-    sandbox = NoSandbox() if options.no_sandbox else system_sandbox()
+async def _node(options: Namespace) -> str:
+    if not shutil.which("node"):
+        return "not installed; only JavaScript and TypeScript tasks need it"
+    tried = {}
+    for target in ("probe.cjs", "probe.ts"):
+        code = "function probe(what) {\n  return process.version;\n}\n"
+        tried[target] = (await _verdicts(target, code, ["run"], options))["run"]
+    if not tried["probe.cjs"].actual.startswith('"v'):
+        raise Problem(f"a trivial function does not run: {tried['probe.cjs'].note or tried['probe.cjs'].actual}")
+    typed = "TypeScript too" if not tried["probe.ts"].blocked else "TypeScript only in a project that has amaro"
+    return f"{tried['probe.cjs'].actual.strip(chr(34))} runs JavaScript; {typed}"
+
+
+async def _verdicts(target: str, code: str, inputs: Sequence[str], options: Namespace) -> dict[str, Verdict]:
     with os_problems("make a scratch folder", tempfile.gettempdir()), tempfile.TemporaryDirectory() as scratch:
-        cases = "".join(f"- {{input: {what}, output: done}}\n" for what in ("run", *_FORBIDDEN))
-        create_task(Path(scratch), blank_files("probe.py", "probe") | {"cases.yaml": cases})
+        cases = "".join(f"- {{input: {what}, output: done}}\n" for what in inputs)
+        create_task(Path(scratch), blank_files(target, "probe") | {"cases.yaml": cases})
         folder = TaskFolder(Path(scratch))
         runner = Runner(folder.root, confined=not options.no_sandbox)
         try:
             task = read_task(*folder.read())
-            found = await runner.verdicts(folder, task, _PROBE)
-            verdicts = {case.args[0]: found[case.key] for case in task.cases}
+            found = await runner.verdicts(folder, task, code)
+            return {case.args[0]: found[case.key] for case in task.cases}
         finally:
             runner.close()
+
+
+async def _sandbox(options: Namespace) -> str:
+    sandbox = NoSandbox() if options.no_sandbox else system_sandbox()
+    verdicts = await _verdicts("probe.py", _PROBE, ("run", *_FORBIDDEN), options)
     if not verdicts["run"].passed:
         raise Problem(f"a trivial function does not run ({verdicts['run'].actual}). Try it with --no-sandbox")
     if options.no_sandbox:

@@ -26,7 +26,7 @@ def main(options: Namespace) -> int:
         summary = (
             f"self-test failed: {', '.join(failed)}" if failed else f"self-test passed: {count(len(checks), 'check')}"
         )
-        _finish(options, f"{summary}. {DISCLAIMER}", status="red" if failed else "done", checks=checks)
+        output.finish(options, f"{summary}. {DISCLAIMER}", status="red" if failed else "done", checks=checks)
         return int(bool(failed))
     if options.source is None:
         raise Problem("name a function, as FILE:NAME. See `xpshifu draft --help`")
@@ -47,7 +47,7 @@ def main(options: Namespace) -> int:
         )
     text.write(path, drafter.plan.model_dump_json(indent=2) + "\n", replacing=before)
     said = f"wrote {path}: {count(len(drafter.plan.cases), 'case')}, none of them run. Review it with d in the app"
-    _finish(options, said, status="done", path=str(path), **drafter.plan.model_dump())
+    output.finish(options, said, status="done", path=str(path), **drafter.plan.model_dump())
     return 0
 
 
@@ -65,10 +65,3 @@ async def _draft(drafter: Drafter, options: Namespace) -> None:
                         output.say(event.text, event.tone, file=sys.stderr)
         except (TimeoutError, OutOfTokens):
             raise ModelProblem("the budget of time or tokens was spent before a draft passed the checks") from None
-
-
-def _finish(options: Namespace, said: str, **result: object) -> None:
-    if options.json:
-        output.print_json({**result, "message": said})
-    else:
-        output.say(said)

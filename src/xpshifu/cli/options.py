@@ -7,17 +7,30 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from xpshifu.files.problem import Problem
+from xpshifu.task.project import is_task
 from xpshifu.task.settings import SETTINGS
 
 if TYPE_CHECKING:
     from xpshifu.models.model import Model
+    from xpshifu.task.folder import TaskFolder
+    from xpshifu.task.task import Task
     from xpshifu.user.config import Config
 
 
+def names_a_function(word: str) -> bool:
+    return ":" in word and not os.path.exists(word)
+
+
 def folder_of(word: str) -> Path:
-    """The folder that PATH means. It may name one of a task's files instead."""
+    """The folder that PATH means. It may name one of a task's files instead, or its function as FILE:NAME."""
     path = Path(word)
-    if os.path.isfile(path) and (path.parent / SETTINGS).exists():
+    if names_a_function(word):
+        from xpshifu.languages.starting import task_for, usual_folder
+
+        if found := task_for(word):
+            return found
+        raise Problem(f"it has no task. Make one with `xpshifu new {usual_folder(word)} --from {word}`", word)
+    if os.path.isfile(path) and is_task(path.parent):
         return path.parent
     if not os.path.isdir(path):
         cause = "this file is not in a task's folder" if os.path.exists(path) else "there is no such folder or command"
@@ -27,9 +40,20 @@ def folder_of(word: str) -> Path:
 
 def task_of(word: str) -> Path:
     """The same, where there must be a task."""
-    if not ((path := folder_of(word)) / SETTINGS).exists():
+    if not is_task(path := folder_of(word)):
         raise no_task(path)
     return path
+
+
+def sound_task(word: str) -> "tuple[TaskFolder, Task]":
+    from xpshifu.languages import read_task
+    from xpshifu.task.folder import TaskFolder
+
+    folder = TaskFolder(path := task_of(word))
+    task = read_task(*folder.read())
+    if task.faults:
+        raise located(task.faults[0].problem(), path)
+    return folder, task
 
 
 def no_task(folder: Path) -> Problem:

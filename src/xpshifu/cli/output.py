@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from argparse import Namespace
 from typing import TextIO
 
 from xpshifu.files.problem import Problem
@@ -22,6 +23,13 @@ def say(text: str = "", tone: str = "plain", *, file: TextIO | None = None) -> N
 
 def print_json(result: object) -> None:
     print(json.dumps(result))
+
+
+def finish(options: Namespace, said: str, **result: object) -> None:
+    if options.json:
+        print_json({**result, "message": said})
+    else:
+        say(said)
 
 
 def error_object(problem: Problem) -> dict[str, object]:

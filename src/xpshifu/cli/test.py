@@ -1,6 +1,7 @@
 """`xpshifu test`: run the cases. It writes nothing and needs no model."""
 
 from argparse import Namespace
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +20,10 @@ def main(options: Namespace) -> int:
     if not paths:
         raise no_task(start)
     results, problems = _test_all(paths, options)
+    if options.junit:
+        from xpshifu.cli.junit import write_junit
+
+        write_junit(Path(options.junit), results, problems)
     summary = {"tasks": [result.as_json() for result in results]} if options.json else {}
     if problems:
         return max(
@@ -56,10 +61,13 @@ def _test_all(paths: list[Path], options: Namespace) -> tuple[list[Result], list
 
 
 def _test(path: Path, folder: TaskFolder, runner: Runner) -> Result:
-    runner.warm_up()  # it starts on the other core, while the rest is imported and the cases are read
+    with suppress(Problem):  # it starts on the other core, while the rest is imported and the cases are read
+        if (settings := folder.settings()).entry:
+            runner.warm_up(folder, settings)
     import asyncio
 
     from xpshifu.languages import language_of, read_task
+    from xpshifu.runners.verdict import obstacle_in
     from xpshifu.steps.lookup import suspicion
 
     task = read_task(*folder.read())
@@ -68,6 +76,8 @@ def _test(path: Path, folder: TaskFolder, runner: Runner) -> Result:
 
     async def result() -> Result:
         verdicts = await runner.verdicts(folder, task, code)
+        if problem := obstacle_in(verdicts.values()):
+            raise Problem(problem.message, task.settings.target)
         green = all(verdict.passed for verdict in verdicts.values())
         grounds = await suspicion(task, code, task.cases * green, partial(runner.observe, folder, task))
         return Result(path, task, verdicts, grounds and f"the code seems to look up the answers: {grounds}")

@@ -74,6 +74,12 @@ def write(path: Path, text: str | None, *, replacing: str | None, mode: int = 0o
                 staged.unlink()
 
 
+def encoded(path: Path, text: str) -> bytes:
+    """The bytes that the file would hold with this text."""
+    data = _read_bytes(path)
+    return _encode(None if data is None else _decode(data, path), text, path)
+
+
 def write_all(writes: Sequence[tuple[Path, str | None, str | None]]) -> None:
     """Each is a path, its new text and its old one. If one fails, those before it are put back."""
     for done, (path, text, replacing) in enumerate(writes):

@@ -24,6 +24,8 @@ class Answer(Struct, frozen=True):
     @classmethod
     def of(cls, outcome: Outcome, leniency: tuple[float | None, bool]) -> "Answer":
         lines = frozenset(outcome.lines)
+        if any(each.raised for each in outcome.earlier) and not lines:
+            return cls(trouble="fails at an earlier step")
         if outcome.raised and outcome.raised.types and not outcome.raised.origin:
             return cls(raises=outcome.raised.types[0][:80], lines=lines)
         try:

@@ -4,6 +4,7 @@ import asyncio
 import json
 import socket
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -23,15 +24,18 @@ class Ending(Struct, frozen=True):
     status: int = 0
     strays: bool = False
     printed: str = ""
+    last: bool = False  # the attempt takes no more cases
 
 
 class Message(Struct, frozen=True):
     """An attempt sends its `group`, then whether it is `unconfined`, then what its import `installed` or else the
-    `outcome` of that. For each case there follow an `outcome`, if the case got so far, and how it `ended`."""
+    `outcome` of that. For each case there follow an `outcome`, if the case got so far, and how it `ended`. At any
+    point it may give up over a `cold` module, which the worker should import first."""
 
     group: int = 0
     unconfined: str = ""
     installed: list[str] = []
+    cold: str = ""
     outcome: Outcome | None = None
     read: dict[str, str] = {}
     ended: Ending | None = None
@@ -48,7 +52,8 @@ class Broken(Exception):
 
 
 class Channel:
-    def __init__(self) -> None:
+    def __init__(self, max_processes: int) -> None:
+        self._max_processes = max_processes
         self._socket, self.theirs = socket.socketpair()
         self._socket.setblocking(False)
         self._buffer = bytearray()
@@ -58,7 +63,7 @@ class Channel:
         # While many cases are to come, waking for each would take a core from them.
         self.patience = 0.0
 
-    async def send(self, request: dict[str, Any]) -> None:
+    async def send(self, request: Mapping[str, Any]) -> None:
         with suppress(OSError):  # `receive` will find it closed
             await asyncio.get_running_loop().sock_sendall(self._socket, json.dumps(request).encode() + b"\n")
 
@@ -90,7 +95,7 @@ class Channel:
             except BlockingIOError:
                 if late:
                     raise Broken(Outcome(timed_out=True)) from None
-                if not await self._readable() and self.group and (excess := overrun(self.group)):
+                if not await self._readable() and self.group and (excess := overrun(self.group, self._max_processes)):
                     raise Broken(Outcome(died=excess)) from None
             except OSError:
                 raise Broken(None) from None

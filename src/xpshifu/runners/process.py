@@ -7,19 +7,19 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from xpshifu.files.problem import Problem, os_problems
 from xpshifu.runners.sandbox import Sandbox, unavailable
-from xpshifu.runners.sandbox.reach import WORKER, Reach, site_folders
+from xpshifu.runners.sandbox.reach import WORKER, Reach
+from xpshifu.runners.toolchain import Program
 
 MAX_PROCESSES = 32
 MAX_MEMORY = 2 * 2**30
-LIMITS = {"RLIMIT_AS": MAX_MEMORY, "RLIMIT_FSIZE": 256 * 2**20, "RLIMIT_NOFILE": 256, "RLIMIT_CORE": 0}
+_LIMITS = {"RLIMIT_FSIZE": 256 * 2**20, "RLIMIT_NOFILE": 256, "RLIMIT_CORE": 0}
 _ENVIRONMENT = {
-    "PATH": f"{os.path.dirname(sys.executable)}:/usr/local/bin:/usr/bin:/bin",
     "LANG": "C.UTF-8",
     "PYTHONUTF8": "1",
     "PYTHONHASHSEED": "0",  # the same code gives the same verdict, whatever order its sets have
@@ -32,17 +32,32 @@ _ENVIRONMENT = {
 
 
 class Worker:
-    def __init__(self, sandbox: Sandbox, reach: Reach) -> None:
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        reach: Reach,
+        python: Program,
+        limits: Mapping[str, int],
+        packages: Sequence[str] = (),
+        *,
+        max_processes: int = MAX_PROCESSES,
+        builds: bool = False,
+    ) -> None:
+        """An attempt that `builds` may change modes and times in its scratch folder."""
+        self.python, self.limits, self.max_processes = python, _LIMITS | dict(limits), max_processes
+        self.spoiled = False
         with os_problems("make a scratch folder", tempfile.gettempdir()):
             self.scratch = Path(tempfile.mkdtemp(prefix="xpshifu-")).resolve()
-        self._installed = _installed_stamp()
+        self._packages = (*python.packages, *packages)
+        self._installed = self._installed_stamp()
         self._sandbox, self._reach = sandbox, reach
         self._over: list[int] = []
         self._preload: list[str] = []
         self._control, theirs = socket.socketpair()
-        launch = sandbox.launch(reach, self.scratch)
-        command = [*launch.prefix, sys.executable, str(WORKER / "__main__.py"), str(theirs.fileno())]
+        launch = sandbox.launch(reach, self.scratch, builds=builds)
+        command = [*launch.prefix, python.path, str(WORKER / "__main__.py"), str(theirs.fileno()), reach.root]
         folders = {"HOME": str(self.scratch), "TMPDIR": str(self.scratch)}
+        folders |= {"PATH": f"{os.path.dirname(python.path)}:/usr/local/bin:/usr/bin:/bin"}
         folders |= {"PYTHONUSERBASE": os.environ.get("PYTHONUSERBASE") or os.path.expanduser("~/.local")}
         try:
             self._process = subprocess.Popen(
@@ -60,21 +75,34 @@ class Worker:
             self._control.close()
             self.scratch.rmdir()
             if isinstance(error, OSError):
-                raise Problem(f"cannot start {sys.executable}: {error.strerror}. Run `xpshifu doctor`") from error
+                raise Problem(f"cannot start {python.path}: {error.strerror}. Run `xpshifu doctor`") from error
             raise unavailable("the kernel refused Landlock or seccomp") from error
         finally:
             theirs.close()
             for descriptor in launch.descriptors:
                 os.close(descriptor)
-
-    @property
-    def alive(self) -> bool:
-        return self._process.poll() is None
+        self._listener = launch.listener() if launch.listener else None
 
     @property
     def usable(self) -> bool:
         """False once packages that it may have loaded were installed or removed."""
-        return self.alive and self._installed == _installed_stamp()
+        return self._process.poll() is None and not self.spoiled and self._installed == self._installed_stamp()
+
+    @contextmanager
+    def serving(self) -> Iterator[None]:
+        """Answer an attempt's calls to change modes and times."""
+        import asyncio
+
+        from xpshifu.runners.sandbox.metadata import serve
+
+        loop = asyncio.get_running_loop()
+        if self._listener is not None:
+            loop.add_reader(self._listener, serve, self._listener, str(self.scratch))
+        try:
+            yield
+        finally:
+            if self._listener is not None:
+                loop.remove_reader(self._listener)
 
     def preload(self, modules: Sequence[str]) -> None:
         """Have installed modules imported once, before the next attempt, and not again for each."""
@@ -106,9 +134,14 @@ class Worker:
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
         shutil.rmtree(self.scratch, ignore_errors=True)
+        if self._listener is not None:
+            os.close(self._listener)
+
+    def _installed_stamp(self) -> list[int]:
+        return [os.stat(folder).st_mtime_ns for folder in self._packages if os.path.isdir(folder)]
 
 
-def overrun(group: int) -> str | None:
+def overrun(group: int, max_processes: int) -> str | None:
     """What an attempt's processes take together beyond the limits, which the kernel only holds each one to."""
     processes = pages = 0
     for name in os.listdir("/proc") if sys.platform == "linux" else ():
@@ -116,15 +149,11 @@ def overrun(group: int) -> str | None:
             if name.isdigit() and os.getpgid(int(name)) == group:
                 processes += 1
                 pages += int(Path("/proc", name, "statm").read_text().split()[1])
-    if processes > MAX_PROCESSES:
-        return f"the sandbox stopped it at more than {MAX_PROCESSES} processes"
+    if processes > max_processes:
+        return f"the sandbox stopped it at more than {max_processes} processes"
     if pages * os.sysconf("SC_PAGE_SIZE") > 2 * MAX_MEMORY:
         return f"the sandbox stopped its processes at {2 * MAX_MEMORY >> 30} GB of memory"
     return None
-
-
-def _installed_stamp() -> list[int]:
-    return [os.stat(folder).st_mtime_ns for folder in site_folders() if os.path.isdir(folder)]
 
 
 def _is_inert(module: str) -> bool:

@@ -1,49 +1,69 @@
 """Runs a task's cases on any text of its target, away from the user's files."""
 
 import os
-from collections.abc import AsyncGenerator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
 from contextlib import aclosing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from xpshifu.runners.process import Worker
-from xpshifu.runners.sandbox import NoSandbox, system_sandbox
+from xpshifu.runners.hosts import Host, NodeHost, PythonHost
+from xpshifu.runners.sandbox import NoSandbox, Sandbox, system_sandbox
 from xpshifu.runners.sandbox.reach import Reach
+from xpshifu.runners.toolchain import Program, node_for, python_for
 from xpshifu.runners.worker.stamps import stamp
+from xpshifu.task.task import SCRIPTS, SPEC
 
 if TYPE_CHECKING:
     from xpshifu.runners.answer import Answer
+    from xpshifu.runners.suite import Suite
     from xpshifu.runners.verdict import Outcome, Verdict
     from xpshifu.task.case import Case
     from xpshifu.task.folder import TaskFolder
+    from xpshifu.task.settings import Settings
     from xpshifu.task.task import Task
 
 _MAX_LANES = 4
-_CASES_A_LANE = 4
 _IMPORT_TIMEOUTS = 5  # a first import of a large package takes longer than a case may
 _SHARE_OF_TIMEOUT = 0.1
 _MAX_SLOW = 8
 
 
 class Runner:
-    """One for each project, since the worker's confinement is."""
+    """One for each project, since the workers' confinement is."""
 
     def __init__(self, root: Path, *, confined: bool = True) -> None:
         self.root = root
         self._confined = confined
-        self._worker: Worker | None = None
+        self._hosts: dict[Program, Host] = {}
+        self._suites: dict[tuple[str, Program], Suite] = {}
         self._read: dict[tuple[str, str], str] = {}
+        self.reach = Reach(root)
 
-    def warm_up(self) -> Worker:
-        if self._worker is None or not self._worker.usable:
-            self.close()
-            self._worker = Worker(system_sandbox() if self._confined else NoSandbox(), Reach(self.root))
-        return self._worker
+    def warm_up(self, folder: "TaskFolder", settings: "Settings") -> Host:
+        is_script = settings.target.endswith(SCRIPTS)
+        program = node_for(self.root, folder.locate(settings.target)) if is_script else self._python(folder, settings)
+        if (host := self._hosts.get(program)) is None or not host.worker.usable:
+            if host:
+                self._hosts.pop(program).close()
+            kind = NodeHost if is_script else PythonHost
+            host = self._hosts[program] = kind(program, self._sandbox(), partial(Reach, self.root))
+        return host
+
+    async def prepare(self, folder: "TaskFolder", settings: "Settings") -> None:
+        """Have all that the next run needs started."""
+        if settings.entry:
+            await self.warm_up(folder, settings).prepare(str(folder.locate(settings.target)))
 
     def close(self) -> None:
-        if self._worker:
-            self._worker.close()
-        self._worker = None
+        for host in self._hosts.values():
+            host.close()
+        for suite in self._suites.values():
+            suite.close()
+        self._hosts, self._suites = {}, {}
+
+    def depend_on(self, target: Path, paths: Iterable[str]) -> None:
+        self._note(str(target), {path: "?" for path in paths if path != str(target)})
 
     def take_changed(self) -> str | None:
         """A project file that some run read and that has changed since. All earlier runs are then forgotten."""
@@ -57,7 +77,7 @@ class Runner:
         return {case.key: verdict async for batch in self.run(folder, task, code) for case, verdict in batch}
 
     async def run(
-        self, folder: "TaskFolder", task: "Task", code: str, *, hurried: bool = False
+        self, folder: "TaskFolder", task: "Task", code: str, *, hurried: bool = False, with_check: bool = True
     ) -> AsyncGenerator[list[tuple["Case", "Verdict"]]]:
         """The verdicts, in batches as soon as they are known. A case that is there twice runs once.
 
@@ -68,18 +88,54 @@ class Runner:
 
         timeout = task.settings.timeout * (_SHARE_OF_TIMEOUT if hurried else 1)
         is_stub = language_of(task).is_stub(code, task.settings.name)
-        async with aclosing(self._outcomes(folder, task, code, task.cases, timeout, hurried=hurried)) as batches:
-            async for batch in batches:
-                yield [(case, judge(case, outcome, timeout, is_stub=is_stub)) for case, outcome in batch]
+        if task.calls:
+            program = self.warm_up(folder, task.settings).program.path
+            async with aclosing(self._outcomes(folder, task, code, task.calls, timeout, hurried=hurried)) as batches:
+                async for batch in batches:
+                    yield [(case, judge(case, outcome, timeout, program, is_stub=is_stub)) for case, outcome in batch]
+        for case in task.cases[len(task.calls) :] if with_check else ():
+            yield [(case, await self._check(folder, task, code))]
+
+    def _sandbox(self) -> Sandbox:
+        return system_sandbox() if self._confined else NoSandbox()
+
+    def _python(self, folder: "TaskFolder", settings: "Settings") -> Program:
+        return python_for(self.root, folder.path, folder.locate(settings.target), settings.python)
+
+    async def _check(self, folder: "TaskFolder", task: "Task", code: str) -> "Verdict":
+        from xpshifu.runners.suite import Suite
+        from xpshifu.runners.suite_verdict import doubted
+
+        settings, target = task.settings, folder.locate(task.settings.target)
+        key = command, python = settings.check or "", self._python(folder, settings)
+        if (suite := self._suites.get(key)) is None or not suite.worker.usable:
+            if suite:
+                self._suites.pop(key).close()
+            suite = self._suites[key] = Suite(command, self.root, python, self._sandbox())
+
+        def note(paths: Iterable[str]) -> None:
+            # Our own output may be going to a file in the project.
+            ours = {os.path.realpath(f"/dev/fd/{descriptor}") for descriptor in (1, 2)} | {str(folder.path / SPEC)}
+            self.depend_on(target, (path for path in paths if path not in ours and not path.endswith(".log")))
+
+        verdict = await suite.verdict(target, code, settings.check_timeout, note)
+        return doubted(verdict, task, code)
+
+    def _note(self, target: str, read: Mapping[str, str]) -> None:
+        for path, was in read.items():
+            if (path, target) not in self._read:
+                self._read[path, target] = stamp(path, target) if was == "?" else was
 
     async def observe(
         self, folder: "TaskFolder", task: "Task", code: str, calls: Sequence["Case"], *, trace: bool = False
     ) -> list["Answer"]:
         """What the code does for each call. Made-up inputs may never finish, so the time for each is short."""
+        from xpshifu.languages import language_of
         from xpshifu.runners.answer import Answer
         from xpshifu.task.case import leniency
 
         timeout = task.settings.timeout * (4 if trace else _SHARE_OF_TIMEOUT)
+        code = language_of(task).traced(code, task.settings.name) if trace else code
         answers: dict[str, Answer] = {}
         slow, allowed = 0, leniency(task.cases)
         async with aclosing(self._outcomes(folder, task, code, calls, timeout, trace=trace)) as batches:
@@ -125,19 +181,18 @@ class Runner:
             known.append((case, outcome))
             news.set()
 
-        def note(read: Mapping[str, str]) -> None:
-            for path, was in read.items():
-                self._read.setdefault((path, target), was)
+        def warm_host() -> Host:
+            return host if host.worker.usable else self.warm_up(folder, settings)
 
         cases = list({case.key: case for case in cases}.values())
-        worker = self.warm_up()
+        host, note = self.warm_up(folder, settings), partial(self._note, target)
         lanes = []
         # Hidden cases run apart, so that nothing a visible one returns can tell of them.
         for group in ([case for case in cases if case.hidden is hidden] for hidden in (False, True)):
             cores = (os.cpu_count() or 1) + (len(group) > 100)  # one more fills the gaps while forks start and end
-            count = min(cores, 1 if hurried else _MAX_LANES, -(-len(group) // _CASES_A_LANE))
+            count = min(cores, 1 if hurried else _MAX_LANES, -(-len(group) // host.cases_a_lane))
             lanes += [Lane(group[start::count], request, report, note) for start in range(count)]
-        running = {asyncio.create_task(lane.run(lambda: worker if worker.alive else self.warm_up())) for lane in lanes}
+        running = {asyncio.create_task(lane.run(warm_host)) for lane in lanes}
         for each in running:
             each.add_done_callback(lambda _: news.set())
         try:

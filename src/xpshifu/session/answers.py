@@ -11,7 +11,7 @@ from xpshifu.state.state import State
 from xpshifu.task.case import Case
 from xpshifu.task.case_edits import append_cases
 from xpshifu.task.settings import SETTINGS
-from xpshifu.task.task import SPEC
+from xpshifu.task.task import SPEC, settings_text
 
 
 def accept(state: State, cases: Sequence[Case], feature: str = "") -> Edited:
@@ -26,5 +26,5 @@ def accept(state: State, cases: Sequence[Case], feature: str = "") -> Edited:
 
 def allow_lookup(state: State) -> Edited:
     files = state.task.files
-    after = yaml_nodes.with_key(files[SETTINGS], SETTINGS, "allow_lookup", "true")
+    after = yaml_nodes.with_key(settings_text(files), SETTINGS, "allow_lookup", "true")
     return edit(state, "allowed look-up tables for this task", files, {SETTINGS: after})

@@ -10,9 +10,11 @@ from xpshifu.files.problem import Problem
 from xpshifu.files.text import ended
 from xpshifu.languages import language_of
 from xpshifu.state.file_events import Edited, Kept, RolledBack, Texts, Undone, as_texts
+from xpshifu.state.progress import is_better
 from xpshifu.state.records import Round, Snapshot
 from xpshifu.state.state import State
 from xpshifu.task.settings import SETTINGS
+from xpshifu.task.task import MANIFEST
 
 Changes = Mapping[str, str | None]
 
@@ -42,7 +44,7 @@ def candidate_is_better(state: State) -> bool:
     """A change to the cases can make it so. One that collides with an edit is never kept unasked."""
     run = state.runs.get(state.candidate[1]) if state.candidate else None
     try:
-        return bool(run and state.run and run.passed > state.run.passed and not run.suspect and keep(state).files)
+        return bool(run and state.run and is_better(state.run, run) and keep(state).files)
     except Collision:
         return False
 
@@ -76,7 +78,8 @@ def roll_back(state: State, number: int, *, everything: bool = False, force: boo
     wanted = {target: source}
     if everything:
         others = {SETTINGS, target, *now.settings.context, *then.settings.context}
-        wanted |= {path: then.files.get(path) for path in (*now.files, *then.files) if path not in others}
+        paths = (path for path in (*now.files, *then.files) if path not in others and not path.endswith(MANIFEST))
+        wanted |= {path: then.files.get(path) for path in paths}
     return RolledBack(
         as_texts({path: text for path, text in wanted.items() if text != now.files.get(path)}), number, everything
     )

@@ -11,8 +11,8 @@ from xpshifu.state.records import Snapshot
 from xpshifu.steps.templates import built_in, template_path
 from xpshifu.task.case_pairs import INPUT, OUTPUT
 from xpshifu.task.create import create_task
-from xpshifu.task.settings import SETTINGS, read_settings
-from xpshifu.task.task import SPEC
+from xpshifu.task.settings import SETTINGS, parse_settings
+from xpshifu.task.task import SPEC, settings_text
 from xpshifu.task.values import to_yaml
 
 
@@ -28,12 +28,12 @@ class Revival(Struct, frozen=True):
 
 def revival(snapshot: Snapshot) -> Revival:
     old = snapshot.files
-    settings = read_settings(old.get(SETTINGS, ""))
+    settings = parse_settings(settings_text(old))
     named = (settings.target, settings.cases, *settings.context)
     pairs = [path for path in old if settings.cases_in_pairs and path.endswith((INPUT, OUTPUT))]
     wanted = (*named, *pairs, SPEC, *map(template_path, built_in()), SETTINGS)
     files = {_within(path): old[path] for path in wanted if path in old}
-    if any(_within(path) != path for path in named):
+    if SETTINGS not in files or any(_within(path) != path for path in named):
         paths = {"target": _within(settings.target), "cases": _within(settings.cases)}
         fields = asdict(settings) | paths | {"context": [_within(path) for path in settings.context]}
         files[SETTINGS] = "".join(f"{key}: {to_yaml(value)}\n" for key, value in fields.items() if value)

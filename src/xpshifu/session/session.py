@@ -44,7 +44,7 @@ class Session:
         self._confined = confined
         self._runner: Runner | None = None
         self.listeners: list[Callable[[Event], None]] = []
-        self._slot = ModelSlot(model, self._admit)
+        self.slot = ModelSlot(model, self._admit)
         self._stamp: list[object] = []
         self._unlogged: list[Event] = []
         self._closed = False
@@ -129,29 +129,40 @@ class Session:
         """Close whatever was under way."""
         self._admit(replace(event, reason=encodable(event.reason)))
 
-    def run_cases(self, code: str, *, hurried: bool = False) -> AsyncGenerator[list[tuple[Case, Verdict]]]:
+    def quotable(self, path: str) -> str | None:
+        return self.folder.quotable(path)
+
+    def run_cases(
+        self, code: str, *, hurried: bool = False, with_check: bool = True
+    ) -> AsyncGenerator[list[tuple[Case, Verdict]]]:
         self.state.task.require_sound()
-        return self.runner.run(self.folder, self.state.task, code, hurried=hurried)
+        return self.runner.run(self.folder, self.state.task, code, hurried=hurried, with_check=with_check)
+
+    async def harm_elsewhere(self, code: str) -> str:
+        from xpshifu.runners.neighbours import harm_elsewhere
+
+        return await harm_elsewhere(self.runner, self.folder, self.state.task, code)
 
     async def observe(self, code: str, calls: Sequence[Case], *, trace: bool = False) -> list["Answer"]:
         self.state.task.require_sound()
         return await self.runner.observe(self.folder, self.state.task, code, calls, trace=trace)
 
     async def warm_runner(self) -> None:
-        self.runner.warm_up()
+        if not self.state.task.faults:
+            await self.runner.prepare(self.folder, self.state.task.settings)
 
     async def model(self) -> Model:
-        return await self._slot.ready()
+        return await self.slot.ready()
 
     async def use_model(self, model: Callable[[], Model]) -> None:
-        old, self._slot = self._slot, ModelSlot(model, self._admit)
+        old, self.slot = self.slot, ModelSlot(model, self._admit)
         await old.close()
 
     async def close(self) -> None:
         if self._closed:
             return
         self._closed = True
-        await self._slot.close()
+        await self.slot.close()
         if self._runner:
             self._runner.close()
         self.journal.close()

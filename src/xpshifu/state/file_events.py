@@ -9,8 +9,8 @@ from xpshifu.files.problem import Problem, count
 from xpshifu.journal.texts import Text
 from xpshifu.state.records import Snapshot, Stack, Undoable
 from xpshifu.state.state import Event, State
-from xpshifu.task.settings import SETTINGS, parse_settings
-from xpshifu.task.task import PROMPTS, SPEC, Fault
+from xpshifu.task.settings import parse_settings
+from xpshifu.task.task import PROMPTS, SPEC, Fault, settings_text
 
 Texts = dict[str, Text | None]
 
@@ -25,7 +25,7 @@ def _with_files(state: State, changes: Mapping[str, str | None], faults: tuple[F
     # Runs are looked up by the code's text, so a new target leaves them true.
     harmless = {SPEC}
     with suppress(Problem):
-        harmless.add(parse_settings(state.snapshot.files.get(SETTINGS, "")).target)
+        harmless.add(parse_settings(settings_text(state.snapshot.files)).target)
     state = state.but(snapshot=Snapshot(state.snapshot.with_changes(changes), faults))
     return (
         state if all(path in harmless or path.startswith(f"{PROMPTS}/") for path in changes) else state.without_runs()
@@ -95,10 +95,11 @@ class Kept(Change, frozen=True):
             return self._pushed(state, f"keeping round {self.round}", state.head, self.round).noting(
                 f"kept the candidate of round {self.round}"
             )
-        if not state.done or not run:
+        if not state.done:
             raise ValueError("no round was judged")
         judged = state.done
-        before = state.but(head=judged.top.head_before, done=judged.below, kept_runs=(*state.kept_runs[-3:], run))
+        kept_runs = (*state.kept_runs[-3:], run) if run else ()
+        before = state.but(head=judged.top.head_before, done=judged.below, kept_runs=kept_runs)
         return self._pushed(before, judged.top.label, self.round)
 
 

@@ -57,6 +57,7 @@ class Run(Struct, frozen=True, eq=False):
     before: "Run | None"
     changes: Mapping[str, Verdict | None]
     suspect: str = ""  # the grounds for thinking that the code looks up the answers
+    harm: str = ""  # what it would break in another task
 
     @property
     def verdicts(self) -> Mapping[str, Verdict]:

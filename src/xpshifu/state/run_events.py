@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from xpshifu.journal.texts import Text
@@ -35,14 +36,28 @@ class Ran(Event, frozen=True):
     changes: dict[str, Verdict | None] = {}
     kept: bool = False
     suspect: str = ""
+    harm: str = ""
 
     def apply(self, state: State) -> State:
-        run = Run(state.last_run, self.changes, self.suspect)
+        run = Run(state.last_run, self.changes, self.suspect, self.harm)
         # The kept code's run has to outlive any number of candidates.
         old = list(state.runs.items())
         runs = dict([each for each in old[:-_RUNS_HELD] if each[1] in state.kept_runs][:4] + old[-_RUNS_HELD:])
         kept_runs = (*state.kept_runs[-3:], run) if self.kept else state.kept_runs
         return state.but(last_run=run, runs={**runs, self.code: run}, kept_runs=kept_runs, live=Live())
+
+
+class Related(Struct, frozen=True):
+    """The parts of other project files that the kept code imports, by path."""
+
+    parts: dict[str, Text] = {}
+
+
+class RelatedFound(Event, frozen=True):
+    parts: dict[str, Text]
+
+    def apply(self, state: State) -> State:
+        return state.with_part(Related(self.parts))
 
 
 class Outdated(Event, frozen=True):

@@ -25,9 +25,20 @@ class Desk(Protocol):
     def refresh(self) -> None:
         """Take in what has changed on disk."""
 
-    def run_cases(self, code: str, *, hurried: bool = False) -> AsyncGenerator[list[tuple[Case, Verdict]]]: ...
+    def quotable(self, path: str) -> str | None:
+        """A project file's text, unless the model may not see it."""
+
+    def run_cases(
+        self, code: str, *, hurried: bool = False, with_check: bool = True
+    ) -> AsyncGenerator[list[tuple[Case, Verdict]]]: ...
+
+    async def harm_elsewhere(self, code: str) -> str:
+        """What the code would break in another task on the same target."""
 
     async def observe(self, code: str, calls: Sequence[Case], *, trace: bool = False) -> list["Answer"]: ...
+
+    async def warm_runner(self) -> None:
+        """Make ready for the next run, without waiting for that."""
 
     async def model(self) -> Model:
         """Waits until it is ready."""

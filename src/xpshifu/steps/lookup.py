@@ -10,7 +10,7 @@ from xpshifu.runners.answer import Answer
 from xpshifu.task.case import Case
 from xpshifu.task.task import Task
 from xpshifu.task.values import Value, show
-from xpshifu.task.variation import varied
+from xpshifu.task.variation import inputs, varied
 
 Observe = Callable[[str, Sequence[Case]], Awaitable[list[Answer]]]
 _NEIGHBOURS = 48
@@ -21,7 +21,7 @@ _LONGEST = 2_000  # characters of a value that are compared
 
 async def suspicion(task: Task, code: str, passing: Sequence[Case], observe: Observe) -> str:
     """The grounds, or nothing. Only cases that the model could have seen are of interest."""
-    cases = [case for case in passing if not case.hidden and not case.raises][:_EXAMINED]
+    cases = [case for case in passing if not (case.hidden or case.raises or case.command)][:_EXAMINED]
     if task.settings.allow_lookup or not cases:
         return ""
     evidence = _Evidence(task, code)
@@ -47,7 +47,7 @@ def _singled_out(cases: Sequence[Case], neighbours: Sequence[Answer]) -> Sequenc
 
     def is_one_of_many(case: Case) -> bool:
         simple = all(
-            isinstance(each, int | float) or (isinstance(each, str) and each.isalpha()) for each in _inputs(case)
+            isinstance(each, int | float) or (isinstance(each, str) and each.isalpha()) for each in inputs(case)
         )
         return simple and is_class and given[_form(case.output)] > 0 and _is_category(case.output)
 
@@ -106,8 +106,8 @@ def _composes(cases: Sequence[Case], neighbours: Sequence[Answer]) -> bool:
 
 def _is_list_of_names(cases: Sequence[Case]) -> bool:
     """Every weekday, month or colour: for cases such as these a table is the honest answer."""
-    inputs = [case.args[0] if len(case.args) == 1 else None for case in cases]
-    for numbers, names in ((inputs, [case.output for case in cases]), ([case.output for case in cases], inputs)):
+    given = [case.args[0] if len(case.args) == 1 else None for case in cases]
+    for numbers, names in ((given, [case.output for case in cases]), ([case.output for case in cases], given)):
         if all(type(each) is int for each in numbers) and all(
             isinstance(each, str) and each.isalpha() for each in names
         ):
@@ -126,7 +126,7 @@ class _Evidence:
         prose = re.sub(rf"(?m)^\s*>>>.*\n.*|^.*\b{re.escape(task.settings.name)}\s*\(.*", "", task.spec)
         self._spec = prose.lower()
         self._known = {
-            _form(value) for case in task.cases[:_EXAMINED] for value in (*_inputs(case), case.args, case.output)
+            _form(value) for case in task.cases[:_EXAMINED] for value in (*inputs(case), case.args, case.output)
         }
 
     def could_hold(self, answers: set[str]) -> bool:
@@ -136,7 +136,7 @@ class _Evidence:
         """By shape: the code holds a case's input beside its answer, and not as one row of a wider table."""
         weights = []
         for case in cases:
-            values = _inputs(case)
+            values = inputs(case)
             held = [value for value in values if self._holds(value) and not self._excused(value)]
             whole = len(values) > 1 and self._holds(values) and not self._excused(values)
             weight = sum(map(_weight, values if whole else held))
@@ -197,12 +197,8 @@ class _Evidence:
         return any(form in table and len(table - self._known) >= max(len(table) // 4, 2) for table in self._tables)
 
 
-def _inputs(case: Case) -> list[Value]:
-    return [*case.args, *case.kwargs.values()]
-
-
 def _is_numeric(case: Case) -> bool:
-    return all(isinstance(value, int | float) for value in _inputs(case))
+    return all(isinstance(value, int | float) for value in inputs(case))
 
 
 def _is_label(value: Value) -> bool:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from xpshifu.journal.texts import Text
 from xpshifu.state.state import Event, State
@@ -40,9 +41,8 @@ class Question(Struct, frozen=True, omit_defaults=True):
         tolerance, unordered = leniency(task.cases)
         output = listed(typed.output) if task.settings.cases_in_pairs else typed.output
         loosely = (tolerance if output is not None else None, unordered and isinstance(output, list))
-        return Case(
-            typed.args, typed.kwargs, output, typed.raises, *loosely, self.name, kind, self.why * bool(self.name)
-        )
+        labels = {"name": self.name, "kind": kind, "why": self.why * bool(self.name)}
+        return replace(typed, output=output, tolerance=loosely[0], unordered=loosely[1], **labels)
 
 
 def options_from(*answers: tuple["Answer", str]) -> tuple[Option, ...]:
@@ -90,5 +90,6 @@ def open_questions(state: State) -> list[Question]:
     asked = [*part.drafted, *(part.probed if part.code == state.code else ())]
     if not asked or task.faults:
         return []
-    answered = {case.call(task.settings.name) for case in task.cases}
-    return [each for each in asked if each.call not in answered and each.call.startswith(f"{task.settings.name}(")]
+    entry = task.settings.name
+    answered, starts = {case.call(entry) for case in task.calls}, (f"{entry}(", f"{entry.partition('.')[0]}(")
+    return [each for each in asked if task.spelled(each.call) not in answered and each.call.startswith(starts)]

@@ -5,6 +5,7 @@ from contextlib import aclosing
 from xpshifu.journal.texts import Text
 from xpshifu.state.round_events import Asked
 from xpshifu.state.state import Event, State
+from xpshifu.steps.check import related
 from xpshifu.steps.consult import Purse
 from xpshifu.steps.desk import Desk, Step
 from xpshifu.steps.probe.disagreement import questions_from
@@ -21,6 +22,10 @@ async def refactor(desk: Desk, purse: Purse, aim: str = "") -> Step:
     model, state = await desk.model(), desk.state
     if state.run is None or state.status != "green":
         return
+    for found in related(desk):
+        yield found
+    state = desk.state
+    assert state.run
     values = slots(state, Tack("repair", state.code, state.run, (), (), rewritable(state))) | {"hint": aim}
     system, prompt = (Text(fill(template(state.task.files, name), values, name)) for name in ("system", "refactor"))
     temperature = 0.7 if any(each.prompt == prompt for each in state.rounds) else 0.0

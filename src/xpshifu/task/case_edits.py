@@ -28,12 +28,12 @@ def case_source(task: Task, index: int) -> str:
 
 
 def add_cases(task: Task, typed: str, after: int | None = None) -> Changes:
-    at = len(task.cases) if after is None else after + 1
+    at = len(task.calls) if after is None else after + 1
     return _splice(task, at, at, typed, typed_cases(typed, task))
 
 
 def append_cases(task: Task, cases: Sequence[Case]) -> Changes:
-    return _splice(task, len(task.cases), len(task.cases), "", cases)
+    return _splice(task, len(task.calls), len(task.calls), "", cases)
 
 
 def change_case(task: Task, index: int, typed: str) -> Changes:
@@ -59,6 +59,8 @@ def _is_yaml(typed: str) -> bool:
 
 def _splice(task: Task, start: int, stop: int, typed: str, cases: Sequence[Case]) -> Changes:
     path = task.settings.cases
+    if not task.settings.entry:
+        task.require_entry()
     if not task.settings.cases_in_pairs:
         items = typed.strip("\n") + "\n" if _is_yaml(typed) else "".join(map(case_file.written, cases))
         return {path: case_file.spliced(task.files.get(path, ""), path, start, stop, items)}

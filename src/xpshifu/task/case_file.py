@@ -2,9 +2,11 @@
 
 import re
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import get_args
+
+from msgspec.structs import replace
 
 from xpshifu.files import yaml_nodes
 from xpshifu.files.problem import Problem, unknown
@@ -13,8 +15,12 @@ from xpshifu.files.yaml_nodes import Node
 from xpshifu.task.case import Case, Kind, Raises
 from xpshifu.task.values import Value, to_yaml, to_yaml_block, to_yaml_words
 
-_KEYS = ("name", "kind", "input", "kwargs", "output", "raises", "tolerance", "unordered", "hidden", "why")
+_KEYS = ("name", "kind", "input", "kwargs", "output", "raises", "tolerance", "unordered", "hidden", "why", "steps")
+_EXPECTING = ("output", "raises", "tolerance", "unordered")
+_STEP_KEYS = ("call", "input", "kwargs", *_EXPECTING)
 _MEANT = {"expected": "output", "expect": "output", "result": "output", "args": "input", "error": "raises"}
+_MEANT |= {"method": "call"}
+_ONE_EXPECTATION = "a case needs exactly one of `output` (which may be null) and `raises`"
 _DASH = re.compile(r"^[ ]*-(?=\s)", re.MULTILINE)
 
 
@@ -31,9 +37,32 @@ def _list(source: str, file: str) -> Node:
 
 
 def _case(node: Node, source: str, file: str) -> Case:
+    case = _call(node, source, file, _KEYS)
+    if "steps" not in node.value:
+        if case.unchecked:
+            raise Problem(_ONE_EXPECTATION, file, node.line)
+        return case
+    listed = next((value for key, value in node.entries() if key.value == "steps"), None)
+    if listed is None or not isinstance(listed.value, list) or not listed.value:
+        raise Problem("steps must be a list, as in `- {call: total, output: 5}`", file, node.line_of("steps"))
+    for key in node.value.keys() & _EXPECTING:
+        raise Problem(f"in a case of steps, `{key}` belongs to a step", file, node.line_of(key))
+    *before, last = steps = [_call(each, source, file, _STEP_KEYS) for each in listed.children]
+    for step in steps:
+        if not step.method.replace("$", "_").isidentifier():
+            raise Problem("a step needs `call`, the name of a method or attribute", file, step.line)
+    if last.unchecked:
+        raise Problem("the last step needs `output` (which may be null) or `raises`", file, last.line)
+    made = Case(case.args, case.kwargs, file=file, line=case.line, unchecked=True)
+    labels = {"name": case.name, "kind": case.kind, "why": case.why, "hidden": case.hidden, "line": case.line}
+    return replace(last, before=(made, *before), **labels)
+
+
+def _call(node: Node, source: str, file: str, keys: Sequence[str]) -> Case:
     fields = node.value
     if not isinstance(fields, dict):
-        raise Problem("a case needs keys, as in `- {input: [1], output: 2}`", file, node.line)
+        example = "{call: add, input: [1]}" if "call" in keys else "{input: [1], output: 2}"
+        raise Problem(f"a {'step' if 'call' in keys else 'case'} needs keys, as in `- {example}`", file, node.line)
 
     def fail(key: object, message: str) -> Problem:
         return Problem(message, file, node.line_of(key))
@@ -50,11 +79,11 @@ def _case(node: Node, source: str, file: str) -> Case:
         return bool(fields.get(key))
 
     for key in fields:
-        if key not in _KEYS:
+        if key not in keys:
             meant = f"unknown key {key!r}. Did you mean {_MEANT.get(key)!r}?"
-            raise fail(key, meant if key in _MEANT else unknown("key", key, _KEYS))
-    if ("output" in fields) == ("raises" in fields):
-        raise fail("raises", "a case needs exactly one of `output` (which may be null) and `raises`")
+            raise fail(key, meant if _MEANT.get(key) in keys else unknown("key", key, keys))
+    if "output" in fields and "raises" in fields:
+        raise fail("raises", _ONE_EXPECTATION)
     given = fields.get("input", [])
     kwargs = {} if fields.get("kwargs") is None else fields["kwargs"]
     if not isinstance(kwargs, dict) or not all(isinstance(name, str) and name.isidentifier() for name in kwargs):
@@ -83,6 +112,8 @@ def _case(node: Node, source: str, file: str) -> Case:
         hidden=flag("hidden"),
         file=file,
         line=node.line,
+        method=words("call"),
+        unchecked="output" not in fields and "raises" not in fields,
     )
 
 
@@ -97,18 +128,26 @@ def _raises(given: Value) -> Raises | None:
 
 def written(case: Case) -> str:
     """The case as an item of a YAML list."""
-    return "- " + "\n  ".join(_entries(case, lambda value: to_yaml_block(value, "    "))) + "\n"
+    return "- " + "\n  ".join(_entries(case, block=True)) + "\n"
 
 
-def _entries(case: Case, data: Callable[[Value], str] = lambda value: " " + to_yaml(value)) -> list[str]:
+def _entries(case: Case, *, block: bool = False) -> list[str]:
+    def data(value: Value) -> str:
+        return to_yaml_block(value, "    ") if block else " " + to_yaml(value)
+
+    steps = [_flow(replace(step, before=(), name="", kind="normal", why="", hidden=False)) for step in case.steps[1:]]
+    if steps:  # what is left to say is how the object is made
+        case = replace(case.before[0], name=case.name, kind=case.kind, why=case.why, hidden=case.hidden)
     raises = case.raises
     error = raises and (to_yaml({"type": raises.type, "contains": raises.contains}) if raises.contains else raises.type)
     entries = {
         "name": case.name and to_yaml_words(case.name),
         "kind": case.kind != "normal" and case.kind,
-        "input": (case.args or not case.kwargs) and data(list(case.args)),
+        "call": case.method and to_yaml_words(case.method),
+        "input": (case.args or not (case.kwargs or case.method or steps)) and data(list(case.args)),
         "kwargs": case.kwargs and data(case.kwargs),
-        "output": not raises and data(case.output),
+        "steps": "".join(f"\n    - {step}" for step in steps) if block else steps and f"[{', '.join(steps)}]",
+        "output": not (raises or case.unchecked) and data(case.output),
         "raises": error,
         "tolerance": case.tolerance is not None and to_yaml(case.tolerance),
         "unordered": case.unordered and "true",
@@ -116,6 +155,10 @@ def _entries(case: Case, data: Callable[[Value], str] = lambda value: " " + to_y
         "why": case.why and to_yaml_words(case.why),
     }
     return [f"{key}:{'' if str(value)[0].isspace() else ' '}{value}" for key, value in entries.items() if value]
+
+
+def _flow(case: Case) -> str:
+    return "{" + ", ".join(_entries(case)) + "}"
 
 
 def item_source(source: str, file: str, index: int) -> str:
@@ -170,7 +213,7 @@ def _block_span(source: str, root: Node, index: int) -> tuple[int, int]:
 
 
 def _spliced_flow(source: str, root: Node, start: int, stop: int, new: Sequence[Case]) -> str:
-    items = ["{" + ", ".join(_entries(case)) + "}" for case in new]
+    items = list(map(_flow, new))
     nodes = root.children
     if start == stop:
         at = nodes[start - 1].end

@@ -1,10 +1,15 @@
-"""Cases as people type them: `f("80") -> 80`, `f("x") -> raises ValueError`, or doctest lines."""
+"""Cases as people type them: `f("80") -> 80`, `f("x") -> raises ValueError`, or doctest lines.
+
+Steps on one object stand between semicolons: `Cart(); add("pen", 2); total() -> 2`.
+"""
 
 import ast
 import re
 import warnings
 from collections.abc import Iterator
 from functools import reduce
+
+from msgspec.structs import replace
 
 from xpshifu.files.problem import Problem
 from xpshifu.files.safe import shorten
@@ -14,10 +19,12 @@ from xpshifu.task.values import Value
 
 MAX_LINE = 1_000_000
 _NAMES = {"true": True, "false": False, "null": None, "nan": float("nan"), "inf": float("inf")}
+_NAMES |= {"undefined": None, "NaN": float("nan"), "Infinity": float("inf")}
 _PIECE = re.compile(
     r"""(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|(?P<curly>“[^”]*”|‘[^’]*’)|(?P<comment>\#.*)"""
-    r"|(?P<arrow>->|=>|==|→|－＞)|(?P<other>[^\"'“‘#=→－-]+|.)"
+    r"|(?P<arrow>->|=>|===?|→|－＞)|(?P<next>[;；])|(?P<other>[^\"'“‘#=→－;；-]+|.)"
 )
+_ERROR_AND_TEXT = r"\s*((raises?|throws?)\s+)?[\w.]+\s*:"  # the rest of the line is its message
 _FULL_WIDTH = str.maketrans("（），：［］【】｛｝＝－\u3000\xa0", "(),:[][]{}=-  ")
 
 
@@ -30,6 +37,13 @@ def parse_lines(source: str, entry: str) -> tuple[Case, ...]:
         except ValueError as error:
             raise Problem(str(error), None, number) from error
     return tuple(cases)
+
+
+def doctests(source: str, entry: str) -> Iterator[str]:
+    """Each example in the text that is a call of the entry."""
+    for example in source.split(">>> ")[1:]:
+        if re.match(rf"{re.escape(entry.partition('.')[0])}[.(]", example):
+            yield ">>> " + re.split(r'\n\s*\n|"""|\'\'\'|```', example)[0].rstrip()
 
 
 def parse_value(source: str) -> Value:
@@ -59,7 +73,7 @@ def _joined(source: str) -> Iterator[tuple[int, str]]:
 
 
 def _ends_answer(row: str) -> bool:
-    is_case = bool(re.match(r"(assert )?[\w.]+\(", row)) and any(piece["arrow"] for piece in _PIECE.finditer(row))
+    is_case = bool(re.match(r"(assert )?[\w.$]+\(", row)) and any(piece["arrow"] for piece in _PIECE.finditer(row))
     return row in ("", '"""') or row.startswith(">>>") or is_case
 
 
@@ -78,37 +92,67 @@ def _doctest(call: str, answer: list[str]) -> str:
 def _case(line: str, entry: str) -> Case:
     if len(line) > MAX_LINE:
         raise ValueError(f"the line is longer than the limit of {MAX_LINE:,} characters")
-    sides, name = [""], ""
+    steps, name = [[""]], ""
     for piece in _PIECE.finditer(line.removeprefix("assert ")):
+        sides = steps[-1]
         if piece["arrow"]:
             sides.append("")
+        elif piece["next"] and not re.match(_ERROR_AND_TEXT, sides[-1] if sides[1:] else ""):
+            steps.append([""])
         elif piece["comment"]:
             name = piece[0][1:].strip()
         elif piece["curly"]:
             sides[-1] += repr(piece[0][1:-1])
         else:
             sides[-1] += piece["text"] or piece[0].translate(_FULL_WIDTH)
-    if len(sides) != 2 or not sides[1].strip():
+    steps = [sides for sides in steps if "".join(sides).strip() or sides[1:]]
+    if not steps or len(steps[-1]) != 2 or any(len(sides) > 2 or not sides[-1].strip() for sides in steps):
         raise ValueError(f"write a case as {entry}(…) -> result, or {entry}(…) -> raises ValueError")
-    args, kwargs = _arguments(sides[0].strip(), entry)
-    result = sides[1].strip()
+    calls: list[Case] = []
+    for left, *result in steps:
+        if calls:
+            calls += _chain("f." + left.strip().removeprefix("."), entry)
+        else:
+            calls = _first(left.strip(), entry, has_steps=len(steps) > 1)
+        calls[-1] = _expecting(calls[-1], result[0].strip()) if result else calls[-1]
+    if calls[1:] and not calls[0].unchecked:
+        raise ValueError("the first step only makes the object, so it takes no arrow")
+    return replace(calls[-1], before=tuple(calls[:-1]), name=name, kind="invalid" if calls[-1].raises else "normal")
+
+
+def _expecting(call: Case, result: str) -> Case:
     if re.match(r"(raises?|throws?)\s|[\w.]*(Error|Exception)\b", result):
-        raises = _raises(re.sub(r"^(raises?|throws?)\s+", "", result))
-        return Case(args, kwargs, raises=raises, name=name, kind="invalid")
-    return Case(args, kwargs, parse_value(result), name=name)
+        return replace(call, unchecked=False, raises=_raises(re.sub(r"^(raises?|throws?)\s+", "", result)))
+    return replace(call, unchecked=False, output=parse_value(result))
 
 
-def _arguments(source: str, entry: str) -> tuple[tuple[Value, ...], dict[str, Value]]:
-    named = re.match(r"([\w.]+)\s*\(", source)
-    if named and named[1] not in (entry, "set", "frozenset", "float"):
+def _first(source: str, entry: str, *, has_steps: bool) -> list[Case]:
+    """A call of the entry, perhaps as its bare arguments; or the making of an object, and any calls chained to it."""
+    named = re.match(r"(?:new\s+|await\s+)?([\w.$]+)\s*\(", source)
+    owner, _, method = entry.partition(".")
+    if named and named[1] not in (entry, owner, method, "set", "frozenset", "float"):
         raise ValueError(f"this task's function is {entry}, not {named[1]}")
-    call = _expression(source if named and named[1] == entry else f"f({source})")
-    if not isinstance(call, ast.Call) or isinstance(call.func, ast.Call) or any(k.arg is None for k in call.keywords):
-        raise ValueError(f"the left side must be one call of {entry}, with plain values")
-    kwargs = {str(keyword.arg): _value(keyword.value) for keyword in call.keywords}
-    if len(kwargs) < len(call.keywords):
-        raise ValueError("an argument is named twice")
-    return tuple(map(_value, call.args)), kwargs
+    is_call = named and named[1] in (entry, owner, method)
+    calls = _chain(f"f({source[named.end() :]}" if named and is_call else f"f({source})", entry)
+    makes = named and named[1] == owner
+    if has_steps or calls[1:] if not makes else method and not (has_steps or calls[1:]):
+        raise ValueError(f"write steps on one object as {owner}(…); {method or 'method'}(…) -> result")
+    return calls
+
+
+def _chain(source: str, entry: str) -> list[Case]:
+    """`f(1).add(2).total` as its calls. An attribute counts as a call with no arguments."""
+    node, calls = _expression(source), list[Case]()
+    while not isinstance(node, ast.Name):
+        call = node if isinstance(node, ast.Call) else ast.Call(node, [], [])
+        if not isinstance(call.func, ast.Name | ast.Attribute) or any(each.arg is None for each in call.keywords):
+            raise ValueError(f"the left side must be one call of {entry}, with plain values")
+        kwargs = {str(keyword.arg): _value(keyword.value) for keyword in call.keywords}
+        if len(kwargs) < len(call.keywords):
+            raise ValueError("an argument is named twice")
+        method, node = (call.func.attr, call.func.value) if isinstance(call.func, ast.Attribute) else ("", call.func)
+        calls.append(Case(tuple(map(_value, call.args)), kwargs, method=method, unchecked=True))
+    return calls[::-1]
 
 
 def _raises(source: str) -> Raises:
@@ -157,7 +201,10 @@ def _value(node: ast.expr, depth: int = 3) -> Value:
             case ast.Set(items):
                 return frozenset(each(items))
             case ast.Dict(keys, items) if all(keys):
-                return dict(zip(each([key for key in keys if key]), each(items), strict=True))
+                bare = [
+                    ast.Constant(key.id) if isinstance(key, ast.Name) and key.id not in _NAMES else key for key in keys
+                ]
+                return dict(zip(each([key for key in bare if key]), each(items), strict=True))
             case ast.Call(ast.Name("set" | "frozenset"), args, []) if len(args) < 2:
                 return reduce(frozenset.union, each(args), frozenset())
             case ast.Call(ast.Name("float"), [ast.Constant(str() as text)], []):

@@ -21,7 +21,7 @@ def parse_pairs(files: Mapping[str, str], folder: str) -> tuple[Case, ...]:
 
 def pair_files(case: Case, input_path: str, files: Mapping[str, str]) -> dict[str, str | None]:
     """The two files that hold a case. One that says the same already stays as it is."""
-    extras = case.raises or case.kwargs or case.hidden or case.unordered or case.tolerance is not None
+    extras = case.raises or case.kwargs or case.before or case.hidden or case.unordered or case.tolerance is not None
     if extras or len(case.args) != 1 or not _is_json([case.args[0], case.output]):
         raise Problem("a JSON pair holds one argument and one output, both plain JSON. For more, use a cases.yaml")
     values = {input_path: {"desc": case.name, "data": case.args[0]}, output_path(input_path): case.output}

@@ -2,13 +2,13 @@
 
 import math
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Container, Hashable, Iterable, Iterator
 from fractions import Fraction
 from itertools import zip_longest
 
 from msgspec import Struct
 
-from xpshifu.task.values import Opaque, Value, show
+from xpshifu.task.values import Forms, Opaque, Value, show
 
 RELATIVE_TOLERANCE = 1e-9
 ABSOLUTE_TOLERANCE = 1e-12
@@ -27,7 +27,12 @@ def differences(
     expected: Value, actual: Value, tolerance: float | None = None, *, unordered: bool = False, path: str = ""
 ) -> Iterator[Difference]:
     """Every part that differs, in reading order. None means a match."""
-    if _sequences(expected, actual):
+    if isinstance(expected, Forms):  # two results are being compared
+        expected = expected.forms[0]
+    if isinstance(actual, Forms):
+        if all(any(differences(expected, form, tolerance, unordered=unordered)) for form in actual.forms[1:]):
+            yield from differences(expected, actual.forms[0], tolerance, unordered=unordered, path=path)
+    elif _sequences(expected, actual):
         if unordered:
             yield from _members(expected, actual, tolerance, path)
             return
@@ -35,14 +40,16 @@ def differences(
             if not _same(wanted, got):
                 yield from differences(wanted, got, tolerance, path=f"{path}[{index}]")
     elif isinstance(expected, dict) and isinstance(actual, dict):
-        left = {_identity(key): (key, item) for key, item in actual.items()}
+        wanted_keys = set(map(_identity, expected))
+        left = {_identity(key, wanted_keys): (key, item) for key, item in actual.items()}
+        repeated = len(left) != len(actual)  # such as several NaN keys
         for key, wanted in expected.items():
             _, got = left.pop(_identity(key), (key, NOTHING))
             if not _same(wanted, got):
                 yield from differences(wanted, got, tolerance, path=f"{path}[{show(key, 40)}]")
         for key, got in left.values():
             yield Difference(f"{path}[{show(key, 40)}]", NOTHING, got)
-        if len({_identity(key) for key in actual}) != len(actual):  # several NaN keys
+        if repeated:
             yield Difference(path, expected, actual)
     elif isinstance(expected, frozenset) and isinstance(actual, frozenset):
         yield from _members(expected, actual, tolerance, path)
@@ -92,14 +99,18 @@ def _members(
         yield Difference(f"{path}[any]", NOTHING, got)
 
 
-def _identity(key: Value) -> Hashable:
+def _identity(key: Value, wanted: Container[Hashable] = ()) -> Hashable:
     """Tells True from 1, which a dict does not."""
+    if isinstance(key, Forms):
+        return next((each for each in map(_identity, key.forms) if each in wanted), _identity(key.forms[0]))
     if isinstance(key, tuple | frozenset):
         return type(key)(map(_identity, key))
     return (type(key) is bool, "nan" if key != key else None, None if key != key else key)
 
 
 def _rank(value: Value) -> tuple[object, ...]:
+    if isinstance(value, Forms):
+        return _rank(value.forms[0])
     if isinstance(value, list | tuple):
         return ("sequence", [_rank(item) for item in value], isinstance(value, list))
     if isinstance(value, frozenset):

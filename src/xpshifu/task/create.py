@@ -1,6 +1,7 @@
 """Making a task's folder."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,10 +10,11 @@ from xpshifu.files.problem import Problem, os_problems, unknown
 from xpshifu.task.folder import TaskFolder
 from xpshifu.task.settings import SETTINGS
 from xpshifu.task.task import SPEC
-from xpshifu.task.values import to_yaml, to_yaml_words
+from xpshifu.task.values import to_yaml_words
 from xpshifu.user.places import shipped
 
 DEFAULT_SAMPLE = "parse_port"
+_PLAIN = r"[\w.]+(/[\w.-]+)+"  # a path that YAML reads as text
 _NO_CASES = '# One item a case, such as:\n# - input: ["80"]\n#   output: 80\n'
 
 
@@ -28,12 +30,16 @@ def sample_files(name: str) -> Mapping[str, str]:
     if name not in samples():
         raise Problem(unknown("sample", name, samples()))
     folder = shipped("sample_projects") / name
-    return {file: text.read(folder / file) or "" for file in (SETTINGS, SPEC, "cases.yaml")}
+    paths = (path for path in sorted(folder.iterdir()) if path.is_file() and not path.name.startswith("."))
+    return {path.name: text.read(path) or "" for path in paths}
 
 
-def blank_files(target: str, entry: str, spec: str = "") -> dict[str, str]:
-    settings = f"target: {to_yaml_words(target)}\nentry: {entry if entry.isidentifier() else to_yaml(entry)}\n"
-    return {SETTINGS: settings, SPEC: text.ended(spec), "cases.yaml": _NO_CASES}
+def blank_files(target: str, entry: str, spec: str = "", *, check: str | None = None) -> dict[str, str]:
+    stated = {"target": target, "entry": entry} if check is None else {"target": target, "check": check}
+    settings = "".join(
+        f"{key}: {value if re.fullmatch(_PLAIN, value) else to_yaml_words(value)}\n" for key, value in stated.items()
+    )
+    return {SETTINGS: settings, SPEC: text.ended(spec)} | ({"cases.yaml": _NO_CASES} if check is None else {})
 
 
 def create_task(path: Path, files: Mapping[str, str]) -> None:

@@ -3,15 +3,16 @@
 import os
 import posixpath
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from xpshifu.files import text
 from xpshifu.files.problem import Problem, os_problems
 from xpshifu.files.safe import encodable
 from xpshifu.task.case_pairs import INPUT, OUTPUT
-from xpshifu.task.project import git_ignored, inside, project_root
-from xpshifu.task.settings import SETTINGS, Settings, line_of, parse_settings
-from xpshifu.task.task import PROMPTS, SPEC, Fault
+from xpshifu.task.project import git_ignored, inside, is_task, project_root
+from xpshifu.task.settings import IMPLIED, SETTINGS, Settings, line_of, parse_settings
+from xpshifu.task.task import MANIFEST, PROMPTS, SCRIPTS, SPEC, Fault
 
 
 class TaskFolder:
@@ -20,6 +21,7 @@ class TaskFolder:
         self.root = project_root(self.path)
         self._watched = [SETTINGS]
         self._not_ignored: set[Path] = set()
+        self._implied = False
 
     def locate(self, relative: str) -> Path:
         return inside(self.root, self.path, relative)
@@ -40,10 +42,23 @@ class TaskFolder:
                     files[relative] = found
             except Problem as problem:
                 named = key and not problem.file
-                place = (SETTINGS, line_of(files[SETTINGS], key)) if named else (relative, None)
+                place = (SETTINGS, line_of(files.get(SETTINGS, ""), key)) if named else (relative, None)
                 faults.append(Fault(problem.message, *place))
         self._watched = watched
         return files, tuple(faults)
+
+    def settings(self) -> Settings:
+        """As they are this instant, without reading the other files."""
+        source = text.read(self.locate(SETTINGS))
+        return parse_settings(IMPLIED if source is None else source)
+
+    def quotable(self, relative: str) -> str | None:
+        """A project file's text, unless the model may not see it."""
+        with suppress(Problem, OSError):
+            path = self.locate(relative)
+            if os.path.isfile(path) and not self._is_ignored(path):
+                return text.read(path)
+        return None
 
     def stamp(self) -> list[object]:
         """Differs from the last stamp whenever `read` might."""
@@ -59,11 +74,15 @@ class TaskFolder:
             faults.append(Fault(f"cannot list the folder: {error.strerror}", PROMPTS))
         else:
             yield from (("", path) for path in prompts)
+        # Once implied it stays so, or deleting the last case would end the task.
+        self._implied = SETTINGS not in files and (self._implied or is_task(self.path))
         try:
-            settings = parse_settings(files.get(SETTINGS, ""))
+            settings = parse_settings(files.get(SETTINGS, IMPLIED * self._implied))
         except Problem:
             return  # parsing the task reports it
         yield "target", settings.target
+        if settings.target.endswith(SCRIPTS):
+            yield from (("", path) for path in self._manifests(settings.target, watched))
         yield from (("context", path) for path in settings.context)
         watched.append(settings.cases)
         try:
@@ -71,7 +90,16 @@ class TaskFolder:
                 paths = self._case_paths(settings)
             yield from (("cases", path) for path in paths)
         except Problem as problem:
-            faults.append(Fault(problem.message, SETTINGS, line_of(files[SETTINGS], "cases")))
+            faults.append(Fault(problem.message, SETTINGS, line_of(files.get(SETTINGS, ""), "cases")))
+
+    def _manifests(self, target: str, watched: list[str]) -> list[str]:
+        """The nearest package.json, which says what kind of module a script is."""
+        for folder in Path(os.path.normpath(self.path / target)).parents:
+            relative = os.path.relpath(folder / MANIFEST, self.path)
+            if folder.is_relative_to(self.root) and os.path.isfile(folder / MANIFEST):
+                return [relative]
+            watched += [relative] * folder.is_relative_to(self.root)
+        return []
 
     def _case_paths(self, settings: Settings) -> list[str]:
         path = self.locate(settings.cases)
@@ -94,9 +122,14 @@ class TaskFolder:
             raise Problem(f"the context file {relative} does not exist")
         if path == cases or path.name.endswith((INPUT, OUTPUT)):
             raise Problem(f"{relative} holds cases, so it cannot be context")
-        if path not in self._not_ignored and git_ignored(self.root, [path]):
+        if self._is_ignored(path):
             raise Problem(f"{relative} is git-ignored, so it may hold secrets and cannot be context")
+
+    def _is_ignored(self, path: Path) -> bool:
+        if path not in self._not_ignored and git_ignored(self.root, [path]):
+            return True
         self._not_ignored.add(path)
+        return False
 
 
 def _stamp(path: str) -> object:

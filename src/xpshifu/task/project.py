@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from xpshifu.files.problem import Problem
-from xpshifu.task.settings import SETTINGS
+from xpshifu.task.case_pairs import INPUT
+from xpshifu.task.settings import IMPLIED_CASES, IMPLIED_TARGET, SETTINGS
 
 STATE_FOLDER = ".xpshifu"
 
@@ -44,12 +45,18 @@ def is_packages(folder: str) -> bool:
     return os.path.basename(folder) in ("node_modules", "site-packages") or os.path.exists(f"{folder}/pyvenv.cfg")
 
 
+def is_task(folder: Path) -> bool:
+    if (folder / SETTINGS).exists():
+        return True
+    return os.path.isfile(folder / IMPLIED_TARGET) and any((folder / IMPLIED_CASES).glob(f"*{INPUT}"))
+
+
 def tasks_below(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
         folders[:] = sorted(
             name for name in folders if not name.startswith(".") and not is_packages(f"{parent}/{name}")
         )
-        if SETTINGS in files:
+        if SETTINGS in files or (IMPLIED_TARGET in files and is_task(Path(parent))):
             yield Path(parent)
 
 
@@ -65,7 +72,7 @@ def git_ignored(root: Path, paths: list[Path]) -> list[Path]:
     try:
         answer = subprocess.run(command, input=names, cwd=root, env=environment, capture_output=True, timeout=10)
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise Problem("git is needed to check that no context file is git-ignored. Install git") from error
+        raise Problem("git is needed to check that no file for the model is git-ignored. Install git") from error
     if answer.returncode > 1:
         raise Problem(f"git cannot say if a context file is ignored: {answer.stderr.decode(errors='replace').strip()}")
     return [Path(os.fsdecode(name)) for name in answer.stdout.split(b"\0") if name]

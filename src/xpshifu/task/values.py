@@ -10,7 +10,7 @@ from msgspec import Struct
 from xpshifu.files.safe import shorten
 from xpshifu.files.yaml_nodes import plain_scalar
 
-# None, bool, int, float, str, bytes, Opaque, or a list, tuple, frozenset or dict of values.
+# None, bool, int, float, str, bytes, Opaque, Forms, or a list, tuple, frozenset or dict of values.
 Value: TypeAlias = Any
 
 
@@ -18,6 +18,18 @@ class Opaque(Struct, frozen=True):
     """A result that is not plain data. It matches nothing."""
 
     description: str
+
+
+class Forms(Struct, frozen=True):
+    """A result such as a date or an enum member, as each plain value that it matches. The first is the one shown."""
+
+    forms: tuple[Value, ...]
+
+
+def as_javascript(text: str) -> str:
+    """Shown values with JavaScript's words for them, which read back as the same."""
+    pattern = r"""(?<!\w)b'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?|(?<![\w.$])(?:True|False|None|nan|inf)\b(?!\()"""
+    return re.sub(pattern, lambda found: _JAVASCRIPT_WORDS.get(found[0], found[0]), text)
 
 
 def show(value: Value, limit: int | None = None) -> str:
@@ -112,6 +124,7 @@ def _yaml_key(key: Value) -> str:
 
 
 _BRACKETS: dict[type, tuple[str, str]] = {list: ("[", "]"), tuple: ("(", ")"), frozenset: ("{", "}"), dict: ("{", "}")}
+_JAVASCRIPT_WORDS = {"True": "true", "False": "false", "None": "null", "nan": "NaN", "inf": "Infinity"}
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
@@ -124,6 +137,8 @@ def _ordered(collection: Any) -> Iterable[Value]:
 def _pieces(value: Value, limit: int | None) -> Iterator[str]:
     if isinstance(value, str):
         yield _quoted(value[:limit])
+    elif isinstance(value, Forms):
+        yield from _pieces(value.forms[0], limit)
     elif isinstance(value, Opaque):
         yield f"<{value.description}>"
     elif isinstance(value, bytes):

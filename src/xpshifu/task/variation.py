@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from msgspec.structs import replace
+
 from xpshifu.task.case import Case
 from xpshifu.task.values import Value, show
 
@@ -22,13 +24,13 @@ def varied(cases: Sequence[Case], number: int) -> list[Case]:
     seeds = [
         case
         for case in cases[:: len(cases) // _SEEDS + 1]
-        if not case.hidden and size(case) < _LONGEST and (case.args or case.kwargs)
+        if not case.hidden and size(case) < _LONGEST and (inputs(case) or case.before[1:])
     ]
     seen = {case.arguments(_LONGEST) for case in cases}
     found: list[Case] = []
     for attempt in range(8 * number if seeds else 0):
-        values = _values(seed := seeds[attempt % len(seeds)])
-        for _ in range(1 + attempt * 3 // (2 * number)):
+        values = inputs(seed := _restepped(seeds[attempt % len(seeds)], chance))
+        for _ in range(bool(values) * (1 + attempt * 3 // (2 * number))):
             place = chance.randrange(len(values))
             values[place] = _changed(values[place], chance)
         if (call := _call(seed, values)).arguments(_LONGEST) not in seen:
@@ -41,21 +43,37 @@ def varied(cases: Sequence[Case], number: int) -> list[Case]:
 
 def smaller(case: Case) -> list[Case]:
     """Calls one step simpler than this one, the simplest first."""
-    values = _values(case)
+    values = inputs(case)
     steps = (
         _call(case, [*values[:place], less, *values[place + 1 :]])
         for place, value in enumerate(values)
         for less in islice(_less(value), 12)
     )
-    return sorted((each for each in steps if size(each) < size(case)), key=size)
+    fewer = (replace(case, before=case.before[:at] + case.before[at + 1 :]) for at in range(1, len(case.before)))
+    return sorted((each for each in (*steps, *fewer) if size(each) < size(case)), key=size)
 
 
-def _values(case: Case) -> list[Value]:
-    return [*case.args, *case.kwargs.values()]
+def inputs(case: Case) -> list[Value]:
+    """Of all its steps."""
+    return [value for step in case.steps for value in (*step.args, *step.kwargs.values())]
 
 
 def _call(like: Case, values: list[Value]) -> Case:
-    return Case(tuple(values[: len(like.args)]), dict(zip(like.kwargs, values[len(like.args) :], strict=True)))
+    left = iter(values)
+    *before, last = (
+        Case(tuple(islice(left, len(step.args))), dict(zip(step.kwargs, left, strict=False)), method=step.method)
+        for step in like.steps
+    )
+    return replace(last, before=tuple(replace(step, unchecked=True) for step in before))
+
+
+def _restepped(case: Case, chance: random.Random) -> Case:
+    """Without the steps that raise, and perhaps with another dropped or repeated."""
+    steps = [step for step in case.before[1:] if not step.raises]
+    if steps:
+        at = chance.randrange(len(steps))
+        steps[at : at + 1] *= chance.choice([0, 1, 1, 2])
+    return replace(case, before=(*case.before[:1], *steps))
 
 
 def _changed(value: Value, chance: random.Random) -> Value:

@@ -53,6 +53,7 @@ class Shifu(App[None], inherit_bindings=False):
         self.settled = asyncio.Event()
         self.settled.set()
         self.crash = ""
+        self.function = ""  # the FILE:NAME that we were started for, if it has no task yet
         bench.spawn = self.spawn
 
     def get_default_screen(self) -> Screen[None]:

@@ -9,11 +9,11 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from xpshifu.files.problem import count
 from xpshifu.files.text import lines
-from xpshifu.languages.language import Spliced, Unusable
+from xpshifu.languages.comments import indent_of, loss_note, with_comments
+from xpshifu.languages.language import Spliced, Unusable, digest
 from xpshifu.languages.python import signature
-from xpshifu.languages.python.module import Function, Piece, digest, module_of, parse
+from xpshifu.languages.python.module import Function, Piece, function_in, module_of, parse, reindented
 from xpshifu.task.task import Task
 
 
@@ -24,13 +24,16 @@ class _Parts(NamedTuple):
     body: str
 
 
-def refitted(task: Task, offered: Piece, old: Piece | None, own: Collection[str], imports: Sequence[str]) -> Spliced:
+def refitted(
+    task: Task, name: str, offered: Piece, old: Piece | None, own: Collection[str], imports: Sequence[str]
+) -> Spliced:
     """`imports` go at the top of the body."""
     if not isinstance(offered.node, Function):
         return Spliced(offered.text)
     before = _parts(old.text) if old else _Parts([], "", "", "")
     users = [each for each in (*before.decorators, before.header, before.docstring) if each and digest(each) not in own]
-    wanted = signature.declared(task) or (signature.known(task) if before.header in users else None)
+    written = module_of(task.source or "").function(name) if before.header in users else None
+    wanted = (signature.declared(task) if name == task.settings.name else None) or written
     text, keeps_header = _conformed(offered.text, offered.node, wanted) if wanted else (offered.text, False)
     decorators, header, docstring, body = _parts(text)
     indent = next((row[: -len(row.lstrip())] for row in lines(body) if row.strip()[:1] not in ("", "#")), "    ")
@@ -38,7 +41,7 @@ def refitted(task: Task, offered: Piece, old: Piece | None, own: Collection[str]
         is_there = (
             old and isinstance(old.node, Function) and signature.header_of(old.node) == signature.header_of(wanted)
         )
-        header = before.header if is_there else signature.header_of(wanted) + "\n"
+        header = before.header if is_there else f"{indent_of(offered.text)}{signature.header_of(wanted)}\n"
     if before.docstring in users:
         docstring = before.docstring
         if (theirs := docstring[: -len(docstring.lstrip())].strip("\n")) != indent:
@@ -50,7 +53,7 @@ def refitted(task: Task, offered: Piece, old: Piece | None, own: Collection[str]
     body = "".join(indent + line for line in imports) + body
     models = [each for each in (*decorators, docstring) if each.strip() not in map(str.strip, users)]
     models += [header] * (not wanted) + [body] * (not _comments(before.body) or digest(before.body) in own)
-    notes = (f"it drops {count(lost, 'comment')} of yours, with the lines that they were about",) * bool(lost)
+    notes = loss_note(lost)
     return Spliced(
         "".join([*decorators, header, docstring, body]), tuple(digest(each) for each in models if each), notes
     )
@@ -83,16 +86,14 @@ def _conformed(text: str, offered: Function, wanted: Function) -> tuple[str, boo
             raise changed
         if getattr(node, field, None) in names:
             setattr(node, field, names[getattr(node, field)])
-    return ast.unparse(renamed) + "\n", True
+    return reindented(ast.unparse(renamed) + "\n", indent_of(text)), True
 
 
 def _parts(text: str) -> _Parts:
-    function = parse(text).body[0]
-    assert isinstance(function, Function)
-    rows = module_of(text).rows
+    function, rows = function_in(text), ["", *(row.decode() for row in text.encode().splitlines(keepends=True))]
     first, second = function.body[0], next(iter(function.body[1:]), None)
     if rows[first.lineno - 1].encode()[: first.col_offset].strip() or (second and second.lineno == first.end_lineno):
-        return _parts(ast.unparse(function) + "\n")  # `def f(): return 1`, all on a line
+        return _parts(reindented(ast.unparse(function) + "\n", indent_of(text)))  # `def f(): return 1`, all on a line
     starts = [each.lineno - 1 for each in function.decorator_list] + [function.lineno - 1]
     decorators = ["".join(rows[start:end]) for start, end in pairwise(starts)]
     header_end = min([first.lineno, *(each.lineno for each in getattr(first, "decorator_list", ()))]) - 1
@@ -114,24 +115,7 @@ def _comments(body: str) -> dict[int, str]:
 
 
 def _with_comments(body: str, old: str, elsewhere: str) -> tuple[str, int]:
-    """Put each of the old comments back by its line, where that is still there. Also gives how many found no place."""
-    rows, old_rows, comments = lines(body), lines(old), _comments(old)
-    stripped = [row.strip() for row in rows]
-    code = [row.strip().removesuffix(comments.get(number, "")).strip() for number, row in enumerate(old_rows)]
-    lost = 0
-    for number, comment in reversed(comments.items()):
-        if comment in body or comment in elsewhere:
-            continue
-        about = next((line for line in code[number:] if line), "")
-        leads = not any(code[:number]) and not code[number]
-        at = stripped.index(about) if stripped.count(about) == 1 else 0 if leads else None
-        if at is None:
-            lost += 1
-        elif code[number]:
-            rows[at] = f"{rows[at].rstrip()}  {comment}\n"
-        else:
-            rows[at] = f"{rows[at][: -len(rows[at].lstrip())]}{comment}\n{rows[at]}"
-    commented = "".join(rows)
+    commented, lost = with_comments(body, old, comments := _comments(old), elsewhere)
     try:  # a line that looked the same may have been inside a string
         same = ast.dump(parse("if 1:\n" + commented)) == ast.dump(parse("if 1:\n" + body))
     except SyntaxError:

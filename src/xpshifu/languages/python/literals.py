@@ -12,7 +12,7 @@ from xpshifu.task.values import Value
 def literals(code: str, entry: str) -> Literals:
     values: list[Value] = []
     tables: list[list[Value]] = []
-    for piece in module_of(code).closure({entry}):
+    for piece in module_of(code).working(entry):
         tested: list[Value] = []
         computing: set[ast.AST] = set()  # thresholds and operands, which no look-up is keyed on
         for node in _nodes(piece.node):

@@ -4,8 +4,9 @@ import ast
 import copy
 from collections.abc import Iterator
 
+from xpshifu.languages.comments import indent_of
 from xpshifu.languages.language import Mutant
-from xpshifu.languages.python.module import Function, Piece, module_of
+from xpshifu.languages.python.module import Function, Piece, module_of, reindented
 
 _SWAPS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
     ast.Lt: (ast.LtE,), ast.LtE: (ast.Lt,), ast.Gt: (ast.GtE,), ast.GtE: (ast.Gt,),
@@ -32,7 +33,7 @@ def mutants(code: str, entry: str, most: int) -> list[Mutant]:
         root = copy.deepcopy(piece.node)
         node = list(_nodes(root))[index]
         was, now = (ast.unparse(each).partition("\n")[0][:50] for each in (node, changed))
-        text = ast.unparse(_Replace(node, changed).visit(root))
+        text = reindented(ast.unparse(_Replace(node, changed).visit(root)), indent_of(piece.text))
         whole = "".join([*module.rows[: piece.start], text, "\n", *module.rows[piece.end :]])
         made.append(Mutant(whole, getattr(node, "lineno", piece.start + 1), f"`{now}` for `{was}`"))
     return made
@@ -50,7 +51,8 @@ def statement_lines(code: str, entry: str) -> list[range]:
 
 
 def _functions(code: str, entry: str) -> list[Piece]:
-    return [piece for piece in module_of(code).closure({entry}) if isinstance(piece.node, Function)]
+    module = module_of(code)
+    return [piece for piece in (*module.working(entry), *module.members(entry)) if isinstance(piece.node, Function)]
 
 
 def _nodes(root: ast.AST) -> Iterator[ast.AST]:

@@ -5,45 +5,40 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from xpshifu.files.safe import one_line, shorten
-from xpshifu.languages.language import Block, Unusable
+from xpshifu.languages.comments import indent_of
+from xpshifu.languages.language import Block, Unusable, has_placeholder, no_entry
 from xpshifu.languages.python import signature
-from xpshifu.languages.python.module import Function, Module, has_no_body, module_of, parse
+from xpshifu.languages.python.module import Function, Module, has_no_body, module_of, parse, reindented
 from xpshifu.task.task import Task
 
 _CODE_START = re.compile(r"(def|async def|class) |@|\s|[)\]}]")
-# A comment that says nothing but that code is missing.
-_PLACEHOLDER = re.compile(
-    r"^[ \t]+#[ .…(\[]*(the |your )?"
-    r"((rest|remainder|everything else)"
-    r"( of (the |your )?(existing |original )?(code|function|logic|implementation|body))?"
-    r"|(existing|previous|original|remaining|other) (code|logic|implementation)|same as before|unchanged"
-    r"|其[余餘他](代码|代碼|部分)?(保持)?不[变變])"
-    r"( (is|remains|stays|goes))?( (unchanged|the same|same|as before|here))?[ .…)\]。]*$",
-    re.MULTILINE | re.IGNORECASE,
-)
 _MAX_PROSE_LINES = 200
 
 
 def offer_in(blocks: Sequence[Block], task: Task, current: Module) -> Module:
     """The block that defines the entry, behind whatever the other blocks define."""
     name = task.settings.name
-    defines = re.compile(rf"^\s*(async )?def {re.escape(name)}\s*[(\[]|^{re.escape(name)}\s*=\s*lambda", re.MULTILINE)
-    chosen = [block for block in blocks if defines.search(block.code)] or _bodies(blocks, task)
+    short = re.escape(name.rpartition(".")[2])
+    is_class = signature.is_class(task)
+    pattern = rf"^\s*(class {short}\b|(async )?def \w+\(self\b)" if is_class else rf"^\s*(async )?def {short}\s*[(\[]"
+    defines = re.compile(rf"{pattern}|^{short}\s*=\s*lambda", re.MULTILINE)
+    chosen = [block for block in blocks if defines.search(block.code)] or ([] if is_class else _bodies(blocks, task))
     if not chosen:
-        said = shorten(one_line(" ".join(block.code.strip() for block in blocks).strip()), 80)
-        if not blocks[-1].closed and not blocks[-1].code.strip():
-            raise Unusable("the reply was cut off before any code")
-        raise Unusable(f"the reply has no function named {name}: {said}")
+        raise no_entry(blocks, name)
+    originals = {id(block) for block in chosen}
+    if is_class or "." in name:
+        chosen = [_in_its_class(block, name) for block in chosen]
     # A model may quote the old code or the bare signature beside its answer.
-    old = current.function(name)
+    old = next((piece.node for piece in current.definitions(name)), None)
     fresh = [block for block in chosen if not _is_quote(block, name, old)]
     block = (fresh or chosen)[-1]
     module = _checked(block, name)
     others = []
     for other in blocks:
         try:
-            pieces = () if other is block else _read(other.code).pieces
+            pieces = (
+                () if other is block or (id(other) in originals and name[0].isupper()) else _read(other.code).pieces
+            )
         except SyntaxError:
             continue
         others += [piece.text for piece in pieces if piece.binds and not any(map(module.binds, piece.binds))]
@@ -57,19 +52,24 @@ def _checked(block: Block, name: str) -> Module:
         if not block.closed:
             raise Unusable("the reply was cut off in the middle of the code") from error
         raise Unusable(f"the code is not valid Python: {error.msg}, on its line {error.lineno}") from error
+    if found := [piece.node for piece in module.definitions(name) if isinstance(piece.node, ast.ClassDef)]:
+        methods = [piece for piece in module.members(name) if isinstance(piece.node, Function)]
+        if not block.closed and module.pieces[-1].node is found[-1]:
+            raise Unusable("the reply was cut off in the middle of the code")
+        if has_no_body(found[-1]) or any(has_placeholder(piece.text) for piece in methods):
+            raise Unusable("the reply leaves out part of the class")
+        return module
     function = module.function(name)
     if function is None:
-        if not module.binds(name):
+        if "." in name or name[0].isupper() or not module.binds(name):
             raise Unusable(f"the reply has no top-level function named {name}")
         return module
     start = module.definitions(name)[-1].start
     end = next((piece.start for piece in module.pieces if piece.start > start), len(module.rows))
     if not block.closed and end == len(module.rows) and not _cannot_go_on(function.body):
         raise Unusable("the reply was cut off in the middle of the code")
-    comments = (found[0] for found in _PLACEHOLDER.finditer("".join(module.rows[start:end])))
-    if any(len(each.split()) > 2 or "..." in each or not each.isascii() for each in comments) or any(
-        map(_is_ellipsis, function.body)
-    ):
+    inside = module.definitions(name)[-1].text if "." in name else "".join(filter(indent_of, module.rows[start:end]))
+    if has_placeholder(inside) or any(map(_is_ellipsis, function.body)):
         raise Unusable("the reply leaves out part of the code, with a placeholder in its place")
     if has_no_body(function):
         raise Unusable("the reply's function has no body")
@@ -105,12 +105,35 @@ def _bodies(blocks: Sequence[Block], task: Task) -> list[Block]:
     return wrapped
 
 
-def _is_quote(block: Block, name: str, old: Function | None) -> bool:
+def _in_its_class(block: Block, name: str) -> Block:
+    """Asked for a method, or to mend a class, a model may send methods with no class around them."""
+    owner, _, method = name.partition(".")
     try:
-        function = _read(block.code).function(name)
+        module = _read(block.code)
+    except SyntaxError:
+        return block
+    methods = [
+        piece
+        for piece in module.pieces
+        if isinstance(piece.node, Function)
+        and (piece.node.name == method or signature.parameters(piece.node)[:1] in (["self"], ["cls"]))
+    ]
+    if module.members(owner) or not methods:
+        return block
+    others = "".join(piece.text for piece in module.pieces if piece not in methods)
+    inside = "\n".join(reindented(piece.text, "    ") for piece in methods)
+    return Block(f"{others}class {owner}:\n{inside}", block.closed)
+
+
+def _is_quote(block: Block, name: str, old: ast.stmt | None) -> bool:
+    try:
+        nodes = [piece.node for piece in _read(block.code).definitions(name)]
     except SyntaxError:
         return False
-    return function is not None and (has_no_body(function) or (old is not None and ast.dump(old) == ast.dump(function)))
+    return any(
+        isinstance(node, Function | ast.ClassDef) and (has_no_body(node) or (old and ast.dump(old) == ast.dump(node)))
+        for node in nodes[-1:]
+    )
 
 
 def _is_ellipsis(node: ast.stmt) -> bool:

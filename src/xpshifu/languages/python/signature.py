@@ -2,25 +2,49 @@
 
 import ast
 import keyword
+from collections.abc import Sequence
 from functools import lru_cache
 
 from xpshifu.files.problem import Problem, count, unknown
+from xpshifu.languages.language import guessed_parameters
 from xpshifu.languages.python.module import Function, Module, module_of, parse
 from xpshifu.task.case import Case
-from xpshifu.task.settings import SETTINGS, line_of
 from xpshifu.task.task import Task
 from xpshifu.task.values import to_yaml
 
 
 def declared(task: Task) -> Function | None:
     """The signature in xpshifu.yaml, or None where it gives a bare name."""
-    entry = task.settings.entry.strip()
-    if entry.isidentifier() and not keyword.iskeyword(entry):
-        return None
-    if function := _parsed(entry):
+    entry, name = task.settings.entry, task.settings.name
+    parts = name.split(".")
+    if len(parts) < 3 and all(each.isidentifier() and not keyword.iskeyword(each) for each in parts):
+        if entry.removeprefix("class ").strip(" :") == name:
+            return None
+        if function := _parsed(entry.removeprefix("class ").replace(name, parts[-1], 1)):
+            return None if is_class(task) else function if not parts[1:] else _with_self(function, task)
+    example = '"parse_port(value: str) -> int"'
+    raise task.mistake("entry", f"entry must be a function's name or its signature, as in {example}, not {entry!r}")
+
+
+def is_class(task: Task) -> bool:
+    name = task.settings.name
+    if found := module_of(task.source or "").definitions(name):
+        return isinstance(found[0].node, ast.ClassDef)
+    has_steps = name[:1].isupper() and any(case.before for case in task.calls)
+    return "." not in name and (task.settings.entry.startswith("class ") or has_steps)
+
+
+def _with_self(function: Function, task: Task) -> Function:
+    """A method's signature may leave it out."""
+    written = module_of(task.source or "").function(task.settings.name)
+    first = parameters(written)[:1] if written and not _is_static(written) else [] if written else ["self"]
+    if parameters(function)[:1] == first or not first:
         return function
-    message = f'entry must be a function\'s name or its signature, as in "parse_port(value: str) -> int", not {entry!r}'
-    raise Problem(message, SETTINGS, line_of(task.files[SETTINGS], "entry"))
+    return _parsed(header_of(function).replace("(", f"({first[0]}, ", 1)) or function
+
+
+def _is_static(function: Function) -> bool:
+    return "staticmethod" in map(ast.unparse, function.decorator_list)
 
 
 @lru_cache(maxsize=8)
@@ -41,11 +65,36 @@ def header(task: Task) -> str:
     """The `def` line, made up from the cases where nothing gives one."""
     if function := known(task):
         return header_of(function)
-    counts = [len(case.args) for case in task.cases] or [1]
-    names = ["value"] if max(counts) == 1 else [f"arg{number + 1}" for number in range(max(counts))]
-    named = dict.fromkeys(name for case in task.cases for name in case.kwargs if not keyword.iskeyword(name))
-    optional = [*names[min(counts) :], *(name for name in named if name not in names)]
-    return f"def {task.settings.name}({', '.join([*names[: min(counts)], *(f'{name}=None' for name in optional)])}):"
+    method = task.settings.name.partition(".")[2]
+    return _guessed(method or task.settings.name, _calls_of(task), ["self"] * bool(method))
+
+
+def stub(task: Task) -> str:
+    """A class has the methods that its cases call."""
+    if not is_class(task):
+        return f"{header(task)}\n    ...\n"
+    steps = [step for case in task.calls for step in case.steps]
+    given = _parsed(task.settings.entry.removeprefix("class ").replace(task.settings.name, "__init__", 1))
+    headers = [header_of(_with_self(given, Task({}, task.settings, (), ())))] if given else []
+    for method in dict.fromkeys(["", *(step.method for step in steps)]):
+        calls = [step for step in steps if step.method == method] or [Case()]
+        headers += [_guessed(method or "__init__", calls, ["self"])] * (
+            not keyword.iskeyword(method) and bool(method or not given)
+        )
+    return f"class {task.settings.name}:\n" + "\n".join(f"    {each}\n        ...\n" for each in headers)
+
+
+def _calls_of(task: Task) -> list[Case]:
+    """The cases and steps that call the entry."""
+    method = task.settings.name.partition(".")[2]
+    return [step for case in task.calls for step in case.steps if step.method == method or not case.before]
+
+
+def _guessed(name: str, calls: Sequence[Case], first: list[str]) -> str:
+    names, required = guessed_parameters(calls)
+    named = dict.fromkeys(each for case in calls for each in case.kwargs if not keyword.iskeyword(each))
+    optional = [*names[required:], *(each for each in named if each not in names)]
+    return f"def {name}({', '.join([*first, *names[:required], *(f'{each}=None' for each in optional)])}):"
 
 
 def header_of(function: Function) -> str:
@@ -68,14 +117,15 @@ def parameters(function: Function) -> list[str]:
 def check_cases(task: Task, module: Module) -> None:
     existing = module.function(task.settings.name)
     function = declared(task) or (existing if existing and not existing.decorator_list else None)
-    for case in task.cases if function else ():
-        if function and (mistake := _mistake(function, case)):
+    bound = "." in task.settings.name and not (existing and _is_static(existing))
+    for case in _calls_of(task) if function else ():
+        if function and (mistake := _mistake(function, case, bound)):
             raise Problem(mistake, case.file, case.line)
 
 
-def _mistake(function: Function, case: Case) -> str | None:
+def _mistake(function: Function, case: Case, bound: bool) -> str | None:
     given, name = function.args, function.name
-    positional = [each.arg for each in (*given.posonlyargs, *given.args)]
+    positional = [each.arg for each in (*given.posonlyargs, *given.args)][bound:]
     if len(case.args) > len(positional) and not given.vararg:
         fix = "Remove the extra ones, or change the signature"
         if len(positional) - len(given.defaults) <= 1 <= len(positional):

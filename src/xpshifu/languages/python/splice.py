@@ -5,31 +5,37 @@ import re
 import sys
 from collections.abc import Collection
 
-from xpshifu.languages.language import Spliced, Unusable
+from xpshifu.languages.language import Spliced, Unusable, digest
 from xpshifu.languages.python.entry import refitted
 from xpshifu.languages.python.imports import is_builtin, narrowed, standard_import
-from xpshifu.languages.python.module import Function, Module, Piece, digest, module_of
+from xpshifu.languages.python.members import member_indent, merged
+from xpshifu.languages.python.module import Function, Module, Piece, module_of, reindented
 from xpshifu.task.task import Task
 
 _LAZY_ANNOTATIONS = "from __future__ import annotations\n"
 
 
-def with_stub(source: str, name: str, header: str) -> str:
-    module, stub = module_of(source), f"{header}\n    ...\n"
+def with_stub(source: str, entry: str, stub: str) -> str:
+    module, (name, _, method) = module_of(source), entry.partition(".")
     missing = _undefined(module_of(stub).pieces, _names(module.pieces) | {name})
     imports = [line for each in sorted(missing) if (line := standard_import(each, stub))]
+    if method:
+        stub = f"{module.definitions(name)[0].text}\n{reindented(stub, member_indent(module, name))}"
     return _assembled(module, name, imports, stub, removed=[])
 
 
 def splice(task: Task, target: Module, offer: Module, own: Collection[str]) -> Spliced:
-    name = task.settings.name
+    name = task.settings.name.partition(".")[0]
     leftovers = _leftovers(task, target, offer, own)
     staying = [piece for piece in target.pieces if piece not in leftovers]
     taken_names = _names(staying) - {name}
     offered = (offer.definitions(name) or [piece for piece in offer.pieces if name in piece.binds])[-1]
     present = {piece.text for piece in staying}
     old = next(iter(target.definitions(name)), None)
-    entry = refitted(task, offered, old, own, _clashing_imports(offer, staying, offered.uses))
+    if target.members(name):
+        entry = merged(task, offer, target, own, lambda piece: _clashing_imports(offer, staying, piece.uses))
+    else:
+        entry = refitted(task, name, offered, old, own, _clashing_imports(offer, staying, offered.uses))
 
     # The offer comes last, so what it defines replaces what the model wrote before.
     inherited = [piece for piece in leftovers if piece.binds and not _replaces(offer, piece)]
@@ -49,7 +55,7 @@ def splice(task: Task, target: Module, offer: Module, own: Collection[str]) -> S
         if clash := sorted(piece.binds & taken_names):
             raise Unusable(f"the reply would change {clash[0]}, which the rest of the file owns")
 
-    missing = _undefined(needed, taken_names | _names(needed))
+    missing = _undefined(needed, taken_names | _names(needed) | (old.uses if old and "*" in taken_names else set()))
     imports = [line for piece in needed if piece.is_import for line in narrowed(piece, used - taken_names)]
     imports += [piece.text for piece in pool.pieces if _is_extra_import(piece, used, missing)]
     mended = {each: line for each in sorted(missing) if (line := standard_import(each, "".join(pool.rows)))}
@@ -125,7 +131,7 @@ def _is_extra_import(piece: Piece, used: set[str], missing: set[str]) -> bool:
 
 def _leftovers(task: Task, target: Module, offer: Module, own: Collection[str]) -> list[Piece]:
     """What the model wrote for earlier attempts, and may now replace or drop."""
-    name = task.settings.name
+    name = task.settings.name.partition(".")[0]
 
     def is_leftover(piece: Piece) -> bool:
         alone = "".join(target.rows[piece.start : piece.end]).strip() == piece.text.strip()

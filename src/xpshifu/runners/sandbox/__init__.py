@@ -17,6 +17,8 @@ class Launch(Struct, frozen=True):
     prefix: Sequence[str] = ()
     before_exec: Callable[[], None] | None = None
     descriptors: Sequence[int] = ()
+    # Once it has started, gives the descriptor on which its calls to change modes and times arrive.
+    listener: Callable[[], int | None] | None = None
 
 
 class Narrowing(Struct, frozen=True):
@@ -29,7 +31,7 @@ class Narrowing(Struct, frozen=True):
 class Sandbox(Protocol):
     description: str
 
-    def launch(self, reach: Reach, scratch: Path) -> Launch: ...
+    def launch(self, reach: Reach, scratch: Path, *, builds: bool) -> Launch: ...
 
     def narrowing(self, reach: Reach, scratch: Path) -> Narrowing: ...
 
@@ -37,7 +39,7 @@ class Sandbox(Protocol):
 class NoSandbox:
     description = "off (--no-sandbox): generated code can do anything that you can"
 
-    def launch(self, reach: Reach, scratch: Path) -> Launch:
+    def launch(self, reach: Reach, scratch: Path, *, builds: bool) -> Launch:
         return Launch()
 
     def narrowing(self, reach: Reach, scratch: Path) -> Narrowing:

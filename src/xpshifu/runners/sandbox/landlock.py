@@ -2,10 +2,12 @@
 
 import ctypes
 import os
+import socket
 import stat
 import struct
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from xpshifu.runners.sandbox import Launch, Narrowing, seccomp, unavailable
@@ -19,6 +21,13 @@ _ON_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _IOCTL_DEV
 _READ = _EXECUTE | _READ_FILE | _READ_DIR
 _RIGHTS_BY_VERSION = {1: 13, 2: 14, 3: 15, 4: 15}  # and 16 from version 5
 _SCOPES_FROM = 6
+_NEW_LISTENER = 8
+
+
+def _handed(ours: socket.socket, theirs: socket.socket) -> int | None:
+    theirs.close()
+    with ours:
+        return next(iter(socket.recv_fds(ours, 1, 1, socket.MSG_CMSG_CLOEXEC)[1]), None)
 
 
 class Landlock:
@@ -31,25 +40,27 @@ class Landlock:
             raise unavailable("the system call filter is written for 64-bit x86 and Arm only")
         self.description = f"Landlock version {self.version} and seccomp"
 
-    def launch(self, reach: Reach, scratch: Path) -> Launch:
+    def launch(self, reach: Reach, scratch: Path, *, builds: bool) -> Launch:
         ruleset = self._ruleset(reach.for_the_worker(), reach, scratch)
-        code = seccomp.for_the_worker(files_can_be_truncated=self.version < 3)
+        code = seccomp.for_the_worker(files_can_be_truncated=self.version < 3, hands_over=builds)
         buffer = ctypes.create_string_buffer(code)
         program = (ctypes.c_size_t * 2)(len(code) // 8, ctypes.addressof(buffer))
         no_capabilities = struct.pack("Ii", 0x20080522, 0), bytes(24)
         prctl, syscall, capset = self._libc.prctl, self._libc.syscall, self._libc.capset
+        pair = socket.socketpair() if builds else None
+        set_filter = seccomp.number_of("seccomp")
 
         def confine(_keep: object = buffer) -> None:
             # Between fork and exec, so it only makes calls that were prepared above.
-            if (
-                prctl(_NO_NEW_PRIVILEGES, 1, 0, 0, 0)
-                or capset(*no_capabilities)
-                or syscall(_RESTRICT_SELF, ruleset, 0)
-                or prctl(_SET_SECCOMP, 2, program, 0, 0)
-            ):
+            if prctl(_NO_NEW_PRIVILEGES, 1, 0, 0, 0) or capset(*no_capabilities) or syscall(_RESTRICT_SELF, ruleset, 0):
+                raise OSError
+            # There is no listener to be had where one watches us already.
+            if pair and (listener := syscall(set_filter, 1, _NEW_LISTENER, program)) >= 0:
+                socket.send_fds(pair[1], [b"."], [listener])
+            elif prctl(_SET_SECCOMP, 2, program, 0, 0):
                 raise OSError
 
-        return Launch(before_exec=confine, descriptors=[ruleset])
+        return Launch(before_exec=confine, descriptors=[ruleset], listener=pair and partial(_handed, *pair))
 
     def narrowing(self, reach: Reach, scratch: Path) -> Narrowing:
         ruleset = self._ruleset(reach.for_an_attempt(), reach, scratch)

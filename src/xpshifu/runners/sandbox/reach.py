@@ -2,8 +2,6 @@
 
 import os
 import re
-import site
-import sys
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
@@ -11,9 +9,10 @@ from pathlib import Path
 
 from xpshifu.files import text
 from xpshifu.files.problem import Problem
+from xpshifu.runners.toolchain import Program
 from xpshifu.task.case_pairs import INPUT, OUTPUT
 from xpshifu.task.project import is_packages, is_private
-from xpshifu.task.settings import SETTINGS, read_settings
+from xpshifu.task.settings import SETTINGS, parse_settings
 from xpshifu.user.places import PACKAGE, config_folder
 
 WORKER = PACKAGE / "runners" / "worker"
@@ -24,19 +23,17 @@ _SYSTEM = (
     *("/etc/ld.so.cache", "/etc/localtime", "/etc/timezone", "/etc/mime.types", "/etc/os-release", "/etc/alternatives"),
     *("/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu"),
 )
+# Case files are matched anywhere in a name, to take in an editor's backups and swap files.
+_CASE_FILES = "|".join(map(re.escape, ("cases.yaml", "cases.yml", INPUT, OUTPUT, "test-plan.json")))
+_MATTERS = re.compile(rf"{_CASE_FILES}|^{re.escape(SETTINGS)}$|(?i:^\.env|^\.git$|^\.xpshifu$)")
 _SETTLED_NS = 2 * 10**9  # a folder changed more lately than this may change again within one tick of its clock
 
 
-def site_folders() -> list[str]:
-    return [*site.getsitepackages(), *([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])]
-
-
 class Reach:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, *programs: Program) -> None:
         self.root = str(root)
-        parts = ("bin", "lib", "lib64", "share", "pyvenv.cfg", "Python", "Resources")
-        prefixes = [f"{prefix}/{part}" for prefix in {sys.prefix, sys.base_prefix} for part in parts]
-        self.toolchain = _outermost(map(os.path.realpath, (*_SYSTEM, *prefixes, *site_folders())))
+        self.only: list[str] | None = None  # the parts of the project, if not all of it
+        self.toolchain = _outermost(map(os.path.realpath, (*_SYSTEM, *(p for each in programs for p in each.reads))))
         # Any of these may lie inside the toolchain: a project under /usr/src, or our own samples with their cases.
         self.elsewhere = {os.path.realpath(each) for each in (Path.home(), config_folder(), root)}
         self.elsewhere |= {str(PACKAGE / "sample_projects"), str(PACKAGE / "recordings")}
@@ -49,26 +46,36 @@ class Reach:
     def for_an_attempt(self) -> list[str]:
         """Worked out afresh each time, since files come and go while the worker is warm."""
         apart = {each for each in self.elsewhere if not each.startswith(str(PACKAGE))} | {self.root}
-        return [*self._outside_the_project(apart), *_carved(self.root, self.secrets())]
+        return [*self._outside_the_project(apart), *self.in_the_project()]
+
+    def in_the_project(self) -> list[str]:
+        return list(_carved(self.root, self.secrets())) if self.only is None else self.only
 
     def secrets(self) -> set[str]:
         found = {os.path.realpath(config_folder())}
-        folders = [self.root]
-        while folders:
-            folder = folders.pop()
-            inner, files = self._listing(folder)
-            folders += [path for name in inner if not is_private(name) and not is_packages(path := f"{folder}/{name}")]
-            private = [name for name in inner if is_private(name)] + files
-            found |= {f"{folder}/{name}" for name in private if name != SETTINGS}
-            if SETTINGS in files:
+        for folder, names in self._walk():
+            found |= {f"{folder}/{name}" for name in names if name != SETTINGS}
+            if SETTINGS in names:
                 found |= _named_cases(folder)
         return found | set(map(os.path.realpath, filter(os.path.islink, found)))
+
+    def tasks(self) -> list[str]:
+        return sorted(folder for folder, names in self._walk() if SETTINGS in names)
+
+    def _walk(self) -> Iterator[tuple[str, list[str]]]:
+        """Each of the project's folders that holds secrets or settings, with their names."""
+        folders = [self.root]
+        while folders:
+            inner, names = self._listing(folder := folders.pop())
+            folders += inner
+            if names:
+                yield folder, names
 
     def _outside_the_project(self, holes: Collection[str]) -> list[str]:
         return [*(path for each in self.toolchain for path in _carved(each, holes)), str(WORKER)]
 
     def _listing(self, folder: str) -> tuple[list[str], list[str]]:
-        """A folder's folders, and those of its files that matter here."""
+        """The paths of a folder's own folders, and the names in it that matter here."""
         try:
             changed = os.stat(folder).st_ctime_ns
             known = self._listings.get(folder)
@@ -78,18 +85,12 @@ class Reach:
                 kinds = [(entry.name, entry.is_dir(follow_symlinks=False)) for entry in entries]
         except OSError:
             return [], []
-        inner = [name for name, is_folder in kinds if is_folder]
-        files = [name for name, is_folder in kinds if not is_folder and (name == SETTINGS or _is_secret(name))]
+        inner = [f"{folder}/{name}" for name, is_folder in kinds if is_folder and not is_private(name)]
+        inner = [path for path in inner if not is_packages(path)]
+        files = [name for name, is_folder in kinds if (is_private(name) if is_folder else _MATTERS.search(name))]
         if time.time_ns() - changed > _SETTLED_NS:
             self._listings[folder] = (changed, inner, files)
         return inner, files
-
-
-def _is_secret(name: str) -> bool:
-    # Anywhere in the name, to take in an editor's backups and swap files.
-    return is_private(name) or any(
-        part in name for part in ("cases.yaml", "cases.yml", INPUT, OUTPUT, "test-plan.json")
-    )
 
 
 def _named_cases(folder: str) -> set[str]:
@@ -99,7 +100,7 @@ def _named_cases(folder: str) -> set[str]:
         named = re.search(r"""\bcases["']?\s*:\s*["']?([^"'#,}\n]+)""", source)
         written = [named[1].strip().replace("\\", "/")] if named else []
         with suppress(Problem):
-            written = [read_settings(source).cases]
+            written = [parse_settings(source).cases]
         if written and os.path.isfile(path := os.path.realpath(f"{folder}/{written[0]}")):
             parent, name = os.path.split(path)
             return {f"{parent}/{each}" for each in os.listdir(parent) if name in each}

@@ -20,7 +20,7 @@ class Seatbelt:
         if not os.path.exists(_PROGRAM):
             raise unavailable(f"{_PROGRAM} is missing")
 
-    def launch(self, reach: Reach, scratch: Path) -> Launch:
+    def launch(self, reach: Reach, scratch: Path, *, builds: bool) -> Launch:
         return Launch(prefix=[_PROGRAM, "-p", profile(reach, scratch)])
 
     def narrowing(self, reach: Reach, scratch: Path) -> Narrowing:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 _MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 # Each call's number on x86-64 and on Arm, which lacks the oldest.
 _NUMBERS: dict[str, tuple[int, int | None]] = {
+    "seccomp": (317, 277),
     "socket": (41, 198), "socketpair": (53, 199), "connect": (42, 203), "bind": (49, 200),
     "io_uring_setup": (425, 425),
     "chmod": (90, None), "fchmod": (91, 52), "fchmodat": (268, 53), "fchmodat2": (452, 452),
@@ -32,12 +33,13 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "rt_sigqueueinfo": (129, 138), "rt_tgsigqueueinfo": (297, 240),
 }  # fmt: skip
 _NAMES = list(_NUMBERS)
-_DENIED = [name for name in _NAMES[: _NAMES.index("prlimit64")] if name != "socketpair"]
+_DENIED = [name for name in _NAMES[1 : _NAMES.index("prlimit64")] if name != "socketpair"]
+_HANDED_OVER = ("chmod", "fchmod", "fchmodat", "fchmodat2", "utimensat")
 _SIGNALS = _NAMES[_NAMES.index("kill") :]
 _LAST_REVIEWED = 452
 
 _LOAD, _AND, _IF_EQUAL, _IF_ABOVE, _RETURN = 0x20, 0x54, 0x15, 0x25, 0x06
-_ALLOW, _ERRNO, _KILL = 0x7FFF0000, 0x00050000, 0x80000000
+_ALLOW, _ERRNO, _KILL, _ASK_US = 0x7FFF0000, 0x00050000, 0x80000000, 0x7FC00000
 _SET_FILE_FLAGS, _SET_FILE_ATTRIBUTES, _SET_OWNER, _SET_OWNER_EX = 0x40086602, 0x401C5820, 8, 15
 Instruction = tuple[int, int, int, int]
 
@@ -46,11 +48,13 @@ def knows_this_machine() -> bool:
     return os.uname().machine in _MACHINES and struct.calcsize("P") == 8
 
 
-def for_the_worker(*, files_can_be_truncated: bool) -> bytes:
+def for_the_worker(*, files_can_be_truncated: bool, hands_over: bool = False) -> bytes:
+    """With `hands_over`, changes of modes and times go to a listener. If there is none, they fail."""
     rules = [
+        *(_answer(name, _ASK_US) for name in _HANDED_OVER if hands_over),
         *(_refuse(name) for name in _DENIED),
         _refuse("fallocate", errno.EOPNOTSUPP),
-        _refuse_if("socketpair", 1, [1], mask=0xF, unless=True),  # a datagram pair can send to any address
+        _refuse_if("socketpair", 1, [1, 5], mask=0xF, unless=True),  # a datagram pair can send to any address
         _refuse_if("prlimit64", 0, [0], unless=True),
         _refuse_if("sched_setaffinity", 0, [0], unless=True),
         _refuse_if("ioctl", 1, [_SET_FILE_FLAGS, _SET_FILE_ATTRIBUTES]),
@@ -71,19 +75,27 @@ def for_an_attempt(*, signals_can_leave: bool) -> bytes:
     return _program(rules)
 
 
-def _number(name: str) -> int | None:
+def number_of(name: str) -> int | None:
     return _NUMBERS[name][_MACHINES[os.uname().machine][0]]
 
 
+def name_of(number: int) -> str:
+    return next(name for name in _NAMES if number_of(name) == number)
+
+
 def _refuse(name: str, error: int = errno.EPERM) -> list[Instruction]:
-    number = _number(name)
-    return [] if number is None else [(_IF_EQUAL, 0, 1, number), (_RETURN, 0, 0, _ERRNO | error)]
+    return _answer(name, _ERRNO | error)
+
+
+def _answer(name: str, action: int) -> list[Instruction]:
+    number = number_of(name)
+    return [] if number is None else [(_IF_EQUAL, 0, 1, number), (_RETURN, 0, 0, action)]
 
 
 def _refuse_if(
     name: str, argument: int, values: list[int], mask: int = 0xFFFFFFFF, *, unless: bool = False
 ) -> list[Instruction]:
-    number = _number(name)
+    number = number_of(name)
     otherwise, matched = (_ERRNO | errno.EPERM, _ALLOW) if unless else (_ALLOW, _ERRNO | errno.EPERM)
     body = [
         (_LOAD, 0, 0, 16 + 8 * argument),

@@ -55,6 +55,16 @@ def _preload(modules: list[str]) -> None:
     for name in modules:
         with suppress(BaseException):  # the attempt's own import will report it
             __import__(name)
+    # A package may have imported one of the project's modules, which must never be warm.
+    for name, module in list(sys.modules.items()) if modules else ():
+        path = str(object.__getattribute__(module, "__dict__").get("__file__")) if type(module) is type(sys) else ""
+        if (
+            path.startswith(sys.argv[2] + os.sep)
+            and "site-packages" not in path
+            and "_xpshifu" not in name != "__main__"
+        ):
+            del sys.modules[name]
+    gc.freeze()
 
 
 def _end(pid: int) -> None:

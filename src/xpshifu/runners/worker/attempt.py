@@ -10,9 +10,9 @@ import re
 import resource
 import sys
 from contextlib import suppress
-from types import CoroutineType
 
-from . import errors, wire
+from . import command, errors, wire
+from .call import Caller
 from .overlay import Overlay
 from .stamps import Reads
 from .wire import ENDED
@@ -43,7 +43,15 @@ def main(channel: int, ruleset: int | None) -> None:
         _send(channel, {"unconfined": str(error)})
         return
     _send(channel, {})
-    _Attempt(channel, request).run()
+    if _PRCTL:
+        _PRCTL(_ADOPT_ORPHANS, 1, 0, 0, 0)
+    output = os.open("output", os.O_RDWR | os.O_CREAT | os.O_APPEND)
+    os.unlink("output")
+    if "command" in request:
+        ending = command.run(request["command"], channel, output)
+        _write(channel, b"\n" + json.dumps({"ended": ending}).encode() + b"\n")
+    else:
+        _Attempt(channel, request).run(output)
 
 
 def _confine(request: dict[str, Any], ruleset: int | None) -> None:
@@ -101,34 +109,30 @@ class _Attempt:
         self._request = request
         self._timeout = request["timeout"]
         self._lines: set[int] | None = set() if request["trace"] else None
-        self._overlay = Overlay(request["root"], request["target"], request["code"], request["paths"])
+        self._overlay = Overlay(request["root"], request["target"], request["code"], request["paths"], self._cold)
         self._reads = Reads(request["root"], request["target"])
+        self._warm = set(sys.modules)
 
-    def run(self) -> None:
-        if _PRCTL:
-            _PRCTL(_ADOPT_ORPHANS, 1, 0, 0, 0)
-        output = os.open("output", os.O_RDWR | os.O_CREAT | os.O_APPEND)
-        os.unlink("output")
+    def run(self, output: int) -> None:
         scratch = os.open(".", os.O_RDONLY)
         free = _lowest_free_descriptor()
-        warm = set(sys.modules)
         try:
-            function = getattr(self._overlay.load(), self._request["entry"])
+            caller = Caller(self._overlay.load(), self._request["entry"], self._overlay)
         except BaseException as error:
             _send(self._channel, {"outcome": errors.raised(error, self._overlay, "import"), "read": self._reads.take()})
             return
         _compile_patterns(self._request["code"])
         _flush()
-        _send(self._channel, {"read": self._reads.take(), "installed": self._installed(set(sys.modules) - warm)})
+        _send(self._channel, {"read": self._reads.take(), "installed": self._installed()})
         # Forks would share a file that the import left open or wrote, so then each case needs a fresh import.
         shared = _lowest_free_descriptor() != free
         os.dup2(output, 1)
         os.dup2(output, 2)
         _signal.signal(_signal.SIGALRM, self._time_out)
-        for args, kwargs in wire.decode(self._request["calls"]):
+        for steps in wire.decode(self._request["calls"]):
             pid = os.fork()
             if not pid:
-                self._call(function, args, kwargs)
+                self._call(caller, steps)
             status = os.waitpid(pid, 0)[1]
             strays = _has_children()
             size = os.lseek(output, 0, os.SEEK_END)
@@ -140,28 +144,28 @@ class _Attempt:
             if strays or shared or os.listdir(scratch):
                 return  # the other side ends the whole group, and starts afresh for the cases that are left
 
-    def _installed(self, names: set[str]) -> list[str]:
+    def _cold(self, name: str) -> None:
+        """Leave the import to the warm worker, so that it is paid for once. The other side then starts again."""
+        if name not in self._request["warm"]:
+            _write(self._channel, f"\n{json.dumps({'cold': name})}\n".encode())
+            os._exit(0)
+
+    def _installed(self) -> list[str]:
+        """The modules from outside the project that are new since the last call."""
+        names, self._warm = sys.modules.keys() - self._warm, set(sys.modules)
         files = {name: getattr(sys.modules.get(name), "__file__", None) for name in names}
         return [
             name for name in sys.modules if isinstance(path := files.get(name), str) and not self._overlay.owns(path)
         ]
 
-    def _call(self, function: Any, args: Any, kwargs: Any) -> None:
+    def _call(self, caller: Caller, steps: list[Any]) -> None:
         """In the case's own fork, which ends here."""
         try:
             pid = os.getpid()
             _signal.setitimer(_signal.ITIMER_REAL, self._timeout)
             if self._lines is not None:
                 sys.settrace(self._trace)
-            try:
-                value = function(*args, **kwargs)
-                if type(value) is CoroutineType:
-                    import asyncio
-
-                    value = asyncio.new_event_loop().run_until_complete(value)
-                outcome = wire.returned(value)
-            except BaseException as error:
-                outcome = json.dumps(errors.raised(error, self._overlay))
+            outcome = caller.outcome(steps)
             if os.getpid() == pid:  # and not a fork that the code made
                 self._finish(outcome)
         finally:
@@ -182,6 +186,8 @@ class _Attempt:
         read = self._reads.take()
         if self._lines:
             outcome = f'{outcome[:-1]},"lines":{sorted(filter(None, self._lines))}}}'
+        if len(sys.modules) != len(self._warm):
+            outcome += f',"installed":{json.dumps(self._installed())}'
         _write(self._channel, f'{{"outcome":{outcome},"read":{json.dumps(read) if read else "{}"}}}'.encode())
         os._exit(0)
 

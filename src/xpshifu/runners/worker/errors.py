@@ -30,9 +30,13 @@ def raised(error: BaseException, overlay: Overlay, origin: str = "") -> dict[str
     kinds = type(error).__mro__[:-1]
     types = [kind.__name__ for kind in kinds] + [f"{kind.__module__}.{kind.__qualname__}" for kind in kinds]
     types += [f"{kind.__module__.partition('.')[0]}.{kind.__name__}" for kind in kinds]  # as a package exports it
-    in_the_call = isinstance(error, TypeError) and len(frames) == 1 and "argument" in message
+    in_the_call = isinstance(error, TypeError) and all(is_ours(frame) for frame, _ in frames) and "argument" in message
     origin = _origin(error) or origin or ("call" if in_the_call else "")
     return {"raised": {"types": types, "message": message, "origin": origin}, "traceback": listed(frames, overlay)}
+
+
+def is_ours(frame: FrameType) -> bool:
+    return os.path.dirname(frame.f_code.co_filename) == os.path.dirname(__file__)
 
 
 def stack(frame: FrameType | None) -> list[tuple[FrameType, int]]:

@@ -3,28 +3,44 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import CodeType, ModuleType
     from typing import Any
 
 
+def import_place(root: str, target: str, code: str) -> tuple[str, list[str]]:
+    """The target's name as a module, and the folders that belong on the import path."""
+    folder, name = os.path.split(os.path.splitext(target)[0])
+    parts = [] if name == "__init__" else [name]
+    # A package need have no __init__.py. Then `src`, or a relative import, says where it begins.
+    levels = (
+        max((len(dots) for dots in re.findall(r"(?m)^\s*from\s+(\.+)", code)), default=0) if "from ." in code else 0
+    )
+    sources = folder[: folder.rindex("/src/") + 4] if "/src/" in folder[len(root) :] else ""
+    while (folder + os.sep).startswith(root + os.sep) and (
+        os.path.exists(f"{folder}/__init__.py")
+        or len(parts) + (name == "__init__") <= max(levels, not parts)
+        or (sources and folder != sources and folder.startswith(sources) and os.path.basename(folder).isidentifier())
+    ):
+        folder, package = os.path.split(folder)
+        parts.insert(0, package)
+    others = [root, *filter(os.path.isdir, [f"{root}/src"])]
+    return ".".join(part.replace(".", "_") for part in parts), list(dict.fromkeys([folder, *others]))
+
+
 class Overlay:
-    def __init__(self, root: str, target: str, code: str, paths: list[str]) -> None:
-        self.root, self.target, self.code = root + os.sep, target, code
-        folder, name = os.path.split(os.path.splitext(target)[0])
-        parts = [] if name == "__init__" else [name]
-        while os.path.exists(f"{folder}/__init__.py") or not parts:
-            if not (folder + os.sep).startswith(self.root):
-                break
-            folder, package = os.path.split(folder)
-            parts.insert(0, package)
-        self._name = ".".join(part.replace(".", "_") for part in parts)
-        sys.path[:0] = self._paths = list(dict.fromkeys([folder, *paths, root]))
+    def __init__(self, root: str, target: str, code: str, paths: list[str], cold: Callable[[str], None]) -> None:
+        """`cold` is told of each installed module that the project is about to import."""
+        self.root, self.target, self.code, self._cold = root + os.sep, target, code, cold
+        self._name, (first, *others) = import_place(root, target, code)
+        sys.path[:0] = self._paths = list(dict.fromkeys([first, *paths, *others]))
         sys.meta_path.insert(0, self)
 
     def load(self) -> ModuleType:
@@ -37,7 +53,18 @@ class Overlay:
                     own.add(name)
         for name in [name for name in sys.modules if name.partition(".")[0] in own]:
             del sys.modules[name]
-        return import_module(self._name)
+        try:
+            return import_module(self._name)
+        except ImportError as error:
+            # Some circles of imports work only when they are entered at the other module.
+            traceback = error.__traceback__
+            while traceback and traceback.tb_next:
+                traceback = traceback.tb_next
+            other = traceback.tb_frame.f_globals.get("__name__") if traceback else None
+            if error.name != self._name or not other or other == self._name or other.startswith("importlib"):
+                raise
+            import_module(other)
+            return import_module(self._name)
 
     def owns(self, path: str) -> bool:
         return path.startswith(self.root) and "site-packages" not in path and not path.startswith(_WORKER)
@@ -45,6 +72,8 @@ class Overlay:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec = None if name == self._name else PathFinder.find_spec(name, path)
         origin = self.target if name == self._name else (spec and spec.origin) or ""
+        if "-packages/" in origin and self.owns(_importer()):
+            self._cold(name)
         if not (self.owns(origin) and origin.endswith(".py")):
             return None
         loader = _FromSource(name, origin)
@@ -57,6 +86,13 @@ class Overlay:
 
 
 _WORKER = os.path.dirname(__file__)
+
+
+def _importer() -> str:
+    frame = sys._getframe(2)
+    while frame.f_back and "importlib" in frame.f_code.co_filename:
+        frame = frame.f_back
+    return frame.f_code.co_filename
 
 
 class _FromSource(SourceFileLoader):

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from json.encoder import encode_basestring_ascii
+
+from .forms import forms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +16,7 @@ MAX_DEPTH = 100
 MAX_VALUES = 2_000_000
 MAX_CHARACTERS = 32 * 2**20
 _SEQUENCES = (list, tuple, set, frozenset)
+_PLAIN = {str, int, float, bytes, dict, *_SEQUENCES}
 
 
 # The line that follows a case which ended cleanly and printed nothing.
@@ -28,7 +31,7 @@ def returned(value: object) -> str:
     """The JSON for a call's result."""
     if type(value) is str and len(value) < MAX_CHARACTERS:  # the two commonest, by the shortest way
         return f'{{"returned":[{encode_basestring_ascii(value)}]}}'
-    if type(value) is int and value.bit_length() < 64:
+    if type(value) is int and value.bit_length() < 54:
         return f'{{"returned":[{value}]}}'
     return json.dumps({"returned": [encode(value)]})
 
@@ -52,15 +55,18 @@ class _Encoder:
         kind = type(value)
         if value is None or kind is bool:
             plain = value
+        elif kind not in _PLAIN and (others := forms(value)):
+            plain = self._enclosed(value, "forms", others)
         elif issubclass(kind, str):
             plain = str.__str__(value)
             self._characters -= len(plain)
         elif issubclass(kind, int):
             number = int.__index__(value)
             self._characters -= number.bit_length() // 4
-            plain = number if number.bit_length() < 64 else ["int", hex(number)]
+            plain = number if number.bit_length() < 54 else ["int", hex(number)]
         elif issubclass(kind, float):
             plain = float.__float__(value)
+            plain = plain if plain - plain == 0 else ["float", repr(plain)]  # JSON has no NaN or infinity
         elif issubclass(kind, (bytes, bytearray)):
             plain = ["bytes", memoryview(value).tobytes().decode("latin-1")]
             self._characters -= len(plain[1])
@@ -71,10 +77,6 @@ class _Encoder:
         return plain
 
     def _collection(self, value: Any, kind: type) -> Any:
-        if id(value) in self._enclosing:
-            raise Unfit("a value that contains itself")
-        if len(self._enclosing) >= MAX_DEPTH:
-            raise Unfit(f"a value nested deeper than {MAX_DEPTH} levels")
         base: Any = next((each for each in _SEQUENCES if issubclass(kind, each)), None)
         if base:
             name, items = base.__name__.replace("frozen", ""), base.__iter__(value)
@@ -84,6 +86,13 @@ class _Encoder:
             name, items = "list", value
         else:
             return ["opaque", _describe(value, kind)]
+        return self._enclosed(value, name, items)
+
+    def _enclosed(self, value: Any, name: str, items: Any) -> Any:
+        if id(value) in self._enclosing:
+            raise Unfit("a value that contains itself")
+        if len(self._enclosing) >= MAX_DEPTH:
+            raise Unfit(f"a value nested deeper than {MAX_DEPTH} levels")
         self._enclosing.append(id(value))
         encoded = [name, *map(self.encode, items)]
         self._enclosing.pop()
@@ -101,7 +110,10 @@ def _describe(value: object, kind: type) -> str:
         return f"{kind.__name__} object that cannot be printed"
 
 
-def decode(plain: Any, opaque: Callable[[str], object] = str, frozen: bool = False, depth: int = 0) -> Any:
+def decode(
+    plain: Any, special: Mapping[str, Callable[[Any], object]] = {}, frozen: bool = False, depth: int = 0
+) -> Any:
+    """`special` makes what only a result can be: something `opaque`, or the `forms` of an object."""
     if not isinstance(plain, list):
         if isinstance(plain, dict):
             raise ValueError("not an encoded value")
@@ -112,11 +124,25 @@ def decode(plain: Any, opaque: Callable[[str], object] = str, frozen: bool = Fal
     if kind == "bytes":
         return str.encode(items[0], "latin-1")
     if kind == "opaque":
-        return opaque(str(items[0])[:300])
+        return special[kind](str(items[0])[:300])
+    if kind == "float":
+        return float(str(items[0]))
     if depth > MAX_DEPTH:
         raise ValueError("nested too deeply")
     if kind == "dict":
-        keys = [decode(key, opaque, True, depth + 1) for key in items[::2]]
-        return dict(zip(keys, [decode(item, opaque, frozen, depth + 1) for item in items[1::2]]))
-    values = [decode(item, opaque, frozen or kind == "set", depth + 1) for item in items]
+        keys = [decode(key, special, True, depth + 1) for key in items[::2]]
+        return dict(zip(keys, [decode(item, special, frozen, depth + 1) for item in items[1::2]]))
+    values = [decode(item, special, frozen or kind == "set", depth + 1) for item in items]
+    if kind == "forms":
+        return special[kind]((values[0], *values[1:]))
+    if kind == "set" and not all(map(_is_hashable, values)):
+        return values  # of objects, which a case can only write as a list
     return {"list": list, "tuple": tuple, "set": frozenset if frozen else set}[kind](values)
+
+
+def _is_hashable(value: object) -> bool:
+    try:
+        hash(value)
+    except TypeError:
+        return False
+    return True

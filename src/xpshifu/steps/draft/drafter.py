@@ -26,7 +26,7 @@ class Drafter:
     def __init__(self, task: Task, feature: str = "", fewest: int = FEWEST, most: int = MOST) -> None:
         self._task, self._feature, self._bounds = task, feature, (fewest, most)
         # Beside existing cases, or for one feature, there may be no more of some kind to find.
-        self._all_kinds = not (task.cases or feature)
+        self._all_kinds = not (task.calls or feature)
         self.plan = Plan(cases=[])
         self.faults = ["the model was not asked"]
 
@@ -52,18 +52,20 @@ class Drafter:
     def prompt(self, complaint: str = "") -> str:
         task = self._task
         language, entry = language_of(task), task.settings.name
-        visible = [case for case in task.cases if not case.hidden][-8:]
+        visible = [case for case in task.calls if not case.hidden][-8:]
         code = language.with_stub(task)
         # Code that was written to these cases would only lead the model to agree with it.
-        shown = "" if language.is_stub(code, entry) or (task.spec and task.cases) else language.excerpt(code, entry)
+        shown = "" if language.is_stub(code, entry) or (task.spec and task.calls) else language.excerpt(code, entry)
         if len(shown) > _SOURCE_ROOM:
             shown = shorten(f"{language.entry_text(code, entry)}\n{language.outline(shown)}", _SOURCE_ROOM)
+        owner = entry.partition(".")[0]
+        steps = f"Each input makes an object and calls its methods, as in `{owner}(…); first(…); second(…)`."
         values = {
             "language": language.name,
             "fence": language.fence,
             "entry": entry,
             "signature": language.signature(task),
-            "spec": task.spec,
+            "spec": task.spec if language.kind(task) == "function" else f"{task.spec}\n{steps}".strip(),
             "code": shown.rstrip(),
             "examples": "\n".join(_as_planned(case, entry) for case in visible),
             "feature": self._feature,

@@ -18,6 +18,7 @@ from xpshifu.task.task import Task
 from xpshifu.task.values import show
 
 FEWEST, MOST = 3, 6
+_SCRIPT_ERRORS = ("TypeError", "RangeError", "SyntaxError", "URIError")
 PLAN_FILE = "test-plan.json"
 
 
@@ -43,9 +44,11 @@ def shape_for(entry: str, fewest: int, most: int) -> type[BaseModel]:
     def like(pattern: str) -> object:
         return Annotated[str, Field(json_schema_extra={"pattern": f"^{pattern}$"})]
 
+    owner, _, method = entry.replace("$", r"\$").partition(".")
+    start = f"{owner}[.(]" if method else rf"{owner}\("
     fields = {
         "name": like(r"[^\x00-\x1f]{1,40}"),
-        "input": like(rf"{entry}\(.{{0,400}}\)"),
+        "input": like(rf"{start}.{{0,400}}\)"),
         "expected": like(r"[^\x00-\x1f\\:,}][^\x00-\x1f]{0,400}"),
         "reason": like(r"[^\x00-\x1f]{1,100}"),
     }
@@ -76,7 +79,7 @@ def faults(plan: Plan, task: Task, fewest: int = FEWEST, most: int = MOST, *, al
         yield "each case needs a name of its own"
     if all_kinds and (missing := [kind for kind in get_args(Kind) if all(each.kind != kind for each in plan.cases)]):
         yield f"no case is of kind {' or '.join(missing)}"
-    calls = {case.arguments() for case in task.cases}
+    calls = {case.arguments() for case in task.calls}
     for each in plan.cases:
         try:
             call = case_of(each, task).arguments()
@@ -97,8 +100,9 @@ def case_of(planned: Planned, task: Task) -> Case:
         expected,
     )
     # Where the result is text, a model tends to leave out the quotes that JSON seems to have given it already.
-    is_bare_text = language.signature(task).endswith("-> str") and not expected.startswith(("'", '"'))
-    result = f"raises {error[1]}" if error else show(expected) if is_bare_text else expected
+    is_bare_text = language.signature(task).endswith(("-> str", ": string")) and not expected.startswith(("'", '"'))
+    named = error and (error[1] if not task.is_script or error[1] in _SCRIPT_ERRORS else "Error")
+    result = f"raises {named}" if named else show(expected) if is_bare_text else expected
     cases = parse_lines(f"{call} -> {result}", entry)
     if len(cases) != 1:
         raise Problem(f"input must be one call of {entry}")

@@ -15,13 +15,13 @@ from xpshifu.steps.desk import Desk, Step
 from xpshifu.steps.draft.drafter import Drafter
 from xpshifu.steps.draft.plan import Plan, questions_of
 from xpshifu.steps.questions import Option, Question, Questions, QuestionsRaised, open_questions
-from xpshifu.task.case_lines import parse_lines
+from xpshifu.task.case_lines import doctests, parse_lines
 from xpshifu.task.task import Task
 
 
 async def draft(desk: Desk, purse: Purse, feature: str = "") -> Step:
     task = desk.state.task
-    task.require_sound()
+    task.require_entry()
     examples = [] if feature else documented(desk.state)
     yield _joined(desk.state, examples)  # these stand even if the model fails
     drafter = Drafter(task, feature)
@@ -35,7 +35,7 @@ async def draft(desk: Desk, purse: Purse, feature: str = "") -> Step:
 
 async def propose(desk: Desk, plan: Plan, feature: str = "", examples: Sequence[Question] = ()) -> Step:
     state = desk.state
-    state.task.require_sound()
+    state.task.require_entry()
     questions = [
         *examples,
         *(each for each in questions_of(plan, state.task, feature) if all(each.call != e.call for e in examples)),
@@ -67,11 +67,9 @@ def documented(state: State) -> list[Question]:
     task, found = state.task, dict[str, Question]()
     entry = task.settings.name
     for source, whose in ((language_of(task).description(state.code, entry), "the docstring"), (task.spec, "the spec")):
-        for example in source.split(">>> ")[1:]:
+        for example in doctests(source, entry):
             with suppress(Problem):
-                for case in parse_lines(">>> " + example.partition("\n\n")[0], entry)[
-                    : example.startswith(f"{entry}(")
-                ]:
+                for case in parse_lines(example, entry)[:1]:
                     found.setdefault(case.call(entry), Question(case.call(entry), (Option(case.expectation(), whose),)))
     return list(found.values())
 

@@ -33,10 +33,10 @@ class Probed(Event, frozen=True):
 
 
 def was_probed(state: State) -> bool:
-    return state.part(Findings).code == state.code
+    return state.part(Findings).code == state.code or not state.task.settings.entry
 
 
 def findings(state: State) -> Findings | None:
     """Only while they are true of the code and the cases."""
     found = state.part(Findings)
-    return found if was_probed(state) and state.run and found.cases == hash(state.run.passed) else None
+    return found if found.code == state.code and state.run and found.cases == hash(state.run.passed) else None

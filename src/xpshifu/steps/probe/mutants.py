@@ -17,7 +17,9 @@ async def survey(desk: Desk) -> tuple[Probed, list[Mutant]]:
     """Also gives the mutants that pass every case."""
     task, code = desk.state.task, desk.state.code
     language, entry = language_of(task), task.settings.name
-    ran = {line for answer in await desk.observe(code, task.cases, trace=True) for line in answer.lines}
+    if not task.calls:
+        return Probed(Text(code), 0, 0), []
+    ran = {line for answer in await desk.observe(code, task.calls, trace=True) for line in answer.lines}
     unrun = [span.start for span in language.statement_lines(code, entry) if ran and ran.isdisjoint(span)]
     # A mutant that loops is caught sooner, if the real code is quick enough for that to be fair.
     hurried = await passes(desk, code, hurried=True)
@@ -39,7 +41,7 @@ async def survey(desk: Desk) -> tuple[Probed, list[Mutant]]:
 
 
 async def passes(desk: Desk, code: str, *, hurried: bool = False) -> bool:
-    async with aclosing(desk.run_cases(code, hurried=hurried)) as batches:
+    async with aclosing(desk.run_cases(code, hurried=hurried, with_check=False)) as batches:
         async for batch in batches:
             if not all(verdict.passed for _, verdict in batch):
                 return False

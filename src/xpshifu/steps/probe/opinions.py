@@ -73,8 +73,8 @@ def calls_in(reply: str, task: Task) -> list[Case]:
     """Each call of the entry with plain values that fit its signature, whatever stands around it."""
     entry, found = task.settings.name, dict[str, Case]()
     for line in split_reasoning(reply)[1].split("\n")[:200]:
-        start = re.search(rf"\b{re.escape(entry)}\(", line := line[:500])
-        for end in (each.end() for each in re.finditer(r"\)", line)) if start else ():
+        start = re.search(rf"(?<![\w$]){re.escape(entry.partition('.')[0])}[.(]", line := line[:500])
+        for end in [each.end() for each in re.finditer(r"\)", line)][::-1] if start else ():
             with suppress(Problem):
                 cases = parse_lines(f"{line[start.start() if start else 0 : end]} -> None", entry)
                 language_of(task).verify(Task(task.files, task.settings, cases, ()))

@@ -8,8 +8,9 @@ from xpshifu.journal.texts import Text
 from xpshifu.languages.language import Mutant
 from xpshifu.models.model import ModelProblem
 from xpshifu.state.file_events import Edited, as_texts
+from xpshifu.state.progress import harm
 from xpshifu.state.session_events import Noted
-from xpshifu.steps.check import check
+from xpshifu.steps.check import check, run_code
 from xpshifu.steps.consult import Consultant, OutOfTokens, Purse
 from xpshifu.steps.desk import Desk, Step
 from xpshifu.steps.probe.disagreement import Other, differ, questions_from
@@ -29,6 +30,9 @@ _RIVAL_WEIGHT = 20  # against a mutant's 1: a real attempt's reading of the spec
 async def probe(desk: Desk, purse: Purse, *, take_the_majority: bool = False) -> Step:
     """The kept code must be green. With `take_the_majority`, it gives way to an attempt that more others agree with."""
     before = desk.state
+    if not before.task.settings.entry:
+        yield Noted("with no entry to call, there is nothing to probe")
+        return
 
     def is_outdated() -> bool:
         desk.refresh()
@@ -56,10 +60,14 @@ async def probe(desk: Desk, purse: Purse, *, take_the_majority: bool = False) ->
         return
     rivals = opinions.rivals
     best = await _most_agreed(desk, opinions.inputs, rivals) if take_the_majority and not is_outdated() else None
+    if best:  # it passes the cases, but the check and other tasks have a say too
+        async with aclosing(run_code(desk, best)) as events:
+            async for event in events:
+                yield event
     if is_outdated():
         yield _OUTDATED
         return
-    if best:
+    if best and desk.state.run and (run := desk.state.runs.get(best)) and run.green and not harm(desk.state.run, run):
         yield Edited(
             as_texts({before.task.settings.target: best}), "kept the attempt that most green attempts agree with"
         )

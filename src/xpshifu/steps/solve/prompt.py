@@ -3,6 +3,7 @@
 from itertools import islice
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from xpshifu.files.problem import count
 from xpshifu.files.safe import drawable, shorten
@@ -10,17 +11,18 @@ from xpshifu.journal.texts import Text
 from xpshifu.languages import language_of
 from xpshifu.models.model import ModelProblem
 from xpshifu.runners.verdict import Verdict
+from xpshifu.state.progress import harm
 from xpshifu.state.round_events import Asked
 from xpshifu.state.state import State
+from xpshifu.steps.solve.context import code_to_show, context
 from xpshifu.steps.solve.guidance import guidance, steer
 from xpshifu.steps.solve.tack import MENDING, Tack, choose_tack
 from xpshifu.steps.templates import fill, template
 from xpshifu.task.case import Case
-from xpshifu.task.task import Task
 
 DEFAULT_ROOM = 48_000  # characters
 SLOTS = (
-    *("language", "fence", "entry", "signature", "spec", "examples", "opening"),
+    *("language", "fence", "kind", "entry", "signature", "spec", "examples", "opening"),
     *("code", "failures", "hidden", "context", "hint"),
 )
 _SAMPLING = 0.8
@@ -50,7 +52,8 @@ def next_request(state: State) -> tuple[Tack, Asked]:
     for fit in _FITS:
         values = slots(state, tack, fit)
         system, prompt = given.wording or (
-            fill(template(state.task.files, name), values, name) for name in ("system", tack.shape)
+            fill(template(state.task.files, name), values, name)
+            for name in ("system", tack.shape if state.task.settings.entry else "whole")
         )
         if given.wording or len(system) + len(prompt) <= room or (fit is _FITS[-1] and state.model not in known):
             # A prompt's first try is greedy. Sent again, it would only bring the same reply.
@@ -70,42 +73,71 @@ def slots(state: State, tack: Tack, fit: Fit = _FITS[0]) -> dict[str, str]:
     failures = shown[: fit.failures] if tack.shape in MENDING else []
     # Failing cases are sure of a place, and the rest keep the file's order so that the prompt's start is stable.
     chosen = {case.key for case in shown[: (fit.examples + 1) // 2]}
-    for case in task.cases:
+    for case in task.calls:
         if len(chosen) < fit.examples and not case.hidden:
             chosen.add(case.key)
-    examples = list({case.key: case for case in task.cases if case.key in chosen and not case.hidden}.values())
+    examples = list({case.key: case for case in task.calls if case.key in chosen and not case.hidden}.values())
     hidden = 0 if state.snapshot.is_stub and tack.code == state.code else sum(case.hidden for case in tack.failing)
-    doctests = "\n".join(f">>> {case.call(entry, fit.characters)}\n{_expected(case, fit)}" for case in examples)
+    doctests = "\n".join(_doctest(case, entry, fit) for case in examples)
     return {
         "language": language.name,
         "fence": language.fence,
+        "kind": language.kind(task),
         "entry": entry,
         "signature": language.signature(task),
         "spec": task.spec,
         "examples": "\n".join(_example(case, entry, fit) for case in examples),
         "opening": language.opening(task, f"{task.spec}\n\n{doctests}"),
-        "code": language.excerpt(tack.code, entry).rstrip(),
+        "code": code_to_show(task, tack.code, whole=fit.whole_context).rstrip() * bool(entry or tack.shape in MENDING),
         "failures": "\n".join(_failure(case, tack.run.verdicts[case.key], entry, fit) for case in failures),
         "hidden": f"{count(hidden, 'more case')} that you cannot see fail{'s' * (hidden == 1)}." if hidden else "",
-        "context": _context(task, fit),
-        "hint": steer(state).hint
-        or _GENERAL
-        * any(run and run.suspect for run in (state.run, *(each.run for each in islice(state.ancestry(), 3)))),
+        "context": context(state, whole=fit.whole_context, characters=fit.characters),
+        "hint": steer(state).hint or _warning(state),
     }
 
 
+def _warning(state: State) -> str:
+    """Against what was wrong with a recent attempt, where the cases do not show that."""
+    runs = [each.run for each in islice(state.ancestry(), 3) if each.run and each.outcome != "kept"]
+    if any(run and run.suspect for run in (state.run, *runs)):
+        return _GENERAL
+    cost = next((cost for run in runs if state.run and (cost := harm(state.run, run))), "")
+    return cost and f"An earlier attempt was wrong, since it {cost}."
+
+
+def _calls(case: Case, entry: str, fit: Fit) -> list[tuple[str, Case]]:
+    """As code: each call, with the step that says what it gives."""
+    if not case.before:
+        return [(case.call(entry, fit.characters), case)]
+    made, *steps = (replace(step, javascript=case.javascript) for step in case.steps)
+    making = f"it = {'new ' * (case.javascript and entry[0].isupper())}{made.step(entry, fit.characters)}"
+    return [(making, made), *((f"it.{step.step(entry, fit.characters)}", step) for step in steps)]
+
+
+def _doctest(case: Case, entry: str, fit: Fit) -> str:
+    calls = _calls(case, entry, fit)
+    return "\n".join(f">>> {call}" + f"\n{_expected(step, fit)}" * (not step.unchecked) for call, step in calls)
+
+
 def _expected(case: Case, fit: Fit) -> str:
-    if case.raises and case.raises.contains:
-        return f"raises {case.raises.type} with {case.raises.contains!r} in its message"
+    if raises := case.raises:
+        message = f" with {raises.contains!r} in its message" * bool(raises.contains)
+        return f"{'throws' if case.javascript else 'raises'} {raises.type}{message}"
     remarks = [*(["in any order"] * case.unordered), *([f"within {case.tolerance:g}"] if case.tolerance else [])]
     return case.expectation(fit.characters) + (f"  # {', '.join(remarks)}" if remarks else "")
 
 
 def _example(case: Case, entry: str, fit: Fit) -> str:
-    return f"{case.call(entry, fit.characters)} {'' if case.raises else '== '}{_expected(case, fit)}"
+    return "\n".join(
+        call + f" {'' if step.raises else '== '}{_expected(step, fit)}" * (not step.unchecked)
+        for call, step in _calls(case, entry, fit)
+    )
 
 
 def _failure(case: Case, verdict: Verdict, entry: str, fit: Fit) -> str:
+    if case.command:
+        said = shorten(verdict.traceback or verdict.printed[-fit.characters :], fit.characters)
+        return drawable("\n".join(filter(None, (f"$ {case.command}", said.strip(), verdict.actual, verdict.note))))
     rows = [
         case.call(entry, fit.characters),
         f"  expected: {_expected(case, fit)}",
@@ -113,12 +145,3 @@ def _failure(case: Case, verdict: Verdict, entry: str, fit: Fit) -> str:
     ]
     details = [*map(str, verdict.mismatches[:1]), *verdict.traceback.split("\n")[-1:], verdict.note]
     return drawable("\n".join(rows + [f"  {each.strip()}" for each in details if each]))
-
-
-def _context(task: Task, fit: Fit) -> str:
-    language = language_of(task)
-    blocks = []
-    for path, source in task.context.items():
-        quoted = source if fit.whole_context else language.outline(source) or shorten(source, fit.characters)
-        blocks.append(f"You may use {path}:\n```\n{quoted.rstrip()}\n```")
-    return "\n\n".join(blocks)

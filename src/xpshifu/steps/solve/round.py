@@ -14,6 +14,7 @@ from xpshifu.languages.language import Spliced, Unusable
 from xpshifu.languages.reply import attempt_from, ends_in_talk
 from xpshifu.models.model import Model, Request, TooLong, estimate_tokens
 from xpshifu.state.file_events import Kept, as_texts
+from xpshifu.state.progress import harm, tests_gained
 from xpshifu.state.records import Snapshot
 from xpshifu.state.round_events import Asked, Judged
 from xpshifu.state.session_events import Noted, Stopped
@@ -134,6 +135,8 @@ async def _try(desk: Desk, base: Snapshot, spliced: Spliced, scales: Scales) -> 
         unrun = [each for each in (state.code, code or spliced.code) if each not in state.runs]
         if not unrun or state.status in ("broken", "unverified"):
             better, reason, afterwards = await scales(state, code)
+            if better and state.run and (cost := harm(state.run, state.runs[code or ""])):
+                better, reason = False, f"{reason}, but {cost}"
             desk.refresh()  # the weighing may have taken a while
             if (desk.state.snapshot, desk.state.era) == (state.snapshot, state.era):
                 break
@@ -184,9 +187,11 @@ async def weigh(state: State, code: str | None) -> Weighing:
         cases = [case for case in state.task.cases if case.key in keys]
         return cases[0].mention(state.task.settings.name) if len(cases) == 1 else count(len(cases), "case")
 
+    gained = tests_gained(state.run, state.runs[code])
     fixes = f"fixes {named(after - before)}" if after - before else "fixes nothing"
+    fixes = f"fixes {count(gained, 'test')} of the check" if gained and not after - before else fixes
     if before - after:
         return Weighing(False, f"{fixes}{' but' if after - before else ' and'} breaks {named(before - after)}")
     if state.run.suspect and after == before:
         return Weighing(True, "passes the same cases without looking them up")
-    return Weighing(bool(after - before), fixes)
+    return Weighing(bool(after - before or gained), fixes)

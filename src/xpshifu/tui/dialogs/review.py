@@ -1,11 +1,12 @@
 """For this input, which is right? One key answers."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
+from msgspec.structs import replace
 from textual.widget import Widget
 
 from xpshifu.files.safe import shorten
-from xpshifu.steps.questions import Question
+from xpshifu.steps.questions import Option, Question
 from xpshifu.tui.dialogs.dialog import Dialog, Sheet, moved
 from xpshifu.tui.rows import Row, wrapped
 
@@ -16,11 +17,12 @@ _LONGEST = 2_000
 class Review(Dialog[str]):
     """Its answer is an option's number, or one of the three keys above."""
 
-    def __init__(self, question: Question, left: int) -> None:
+    def __init__(self, question: Question, left: int, spelled: Callable[[str], str]) -> None:
         # With two answers on offer, no key that is pressed by habit may choose one.
         self._default = len(question.options) == 1
         super().__init__(f"Which is right?  {left} to go", f"{'enter accept · ' * self._default}esc later")
-        self._question = question
+        options = tuple(Option(spelled(each.result), each.whose) for each in question.options)
+        self._question = replace(question, call=spelled(question.call), options=options)
         self._sheet = Sheet(lambda sheet: setattr(sheet, "rows", self._rows(sheet.width))).add_class("bare")
 
     def parts(self) -> Iterable[Widget]:

@@ -26,8 +26,8 @@ async def draft(app: Shifu, *, ask: bool = True) -> None:
 
     await app.bench.require_idle(app.keymap.key("stop"))
     state = app.bench.state
-    state.task.require_sound()
-    source = "the spec" if state.snapshot.is_stub or state.task.cases else "the code"
+    state.task.require_entry()
+    source = "the spec" if state.snapshot.is_stub or state.task.calls else "the code"
     plans = {
         path.resolve() for folder in (app.bench.live.folder.path, Path()) if (path := folder / PLAN_FILE).is_file()
     }
@@ -53,6 +53,7 @@ async def probe(app: Shifu) -> None:
     from xpshifu.steps.probe import step
 
     await _require_green(app, "probed")
+    app.bench.state.task.require_entry()
     app.bench.start_step(step.probe, needs_model=False)
 
 
@@ -70,7 +71,7 @@ async def review(app: Shifu) -> None:
         raise Problem("there are no open questions")
     # Listed once, so that answering one does not hide the rest while the cases rerun.
     waiting = open_questions(app.bench.state)
-    while waiting and (key := await app.ask(Review(waiting[0], len(waiting)))):
+    while waiting and (key := await app.ask(Review(waiting[0], len(waiting), app.bench.state.task.spelled))):
         question = waiting[0]
         if key == REJECT:
             app.bench.live.record(Dismissed(question.call))
@@ -95,7 +96,11 @@ async def _accept(app: Shifu, question: Question, key: str) -> bool:
     session, task = app.bench.live, app.bench.state.task
     if key != EDIT:
         result = question.options[int(key) - 1].result if key != ERROR else None
-        field = Field("Which error?", "ValueError", check=lambda name: question.case(task, f"raises {name}"))
+        field = Field(
+            "Which error?",
+            "Error" if task.is_script else "ValueError",
+            check=lambda name: question.case(task, f"raises {name}"),
+        )
         result = result or await app.ask(Form(question.call[:60], [field], lambda name: f"raises {name}"))
         try:
             if result:
@@ -105,7 +110,7 @@ async def _accept(app: Shifu, question: Question, key: str) -> bool:
             return False
         return bool(result)
     guess = question.case(task, question.options[0].result if question.options else "None")
-    line = f"{question.call} -> {guess.expectation() * bool(question.options)}"
+    line = task.spelled(f"{question.call} -> {guess.expectation() * bool(question.options)}")
 
     def cases(typed: str) -> list[Case]:
         typed_cases = case_edits.typed_cases(typed, task)

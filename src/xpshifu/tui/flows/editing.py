@@ -11,7 +11,7 @@ from xpshifu.task import case_edits
 from xpshifu.task.case import Case
 from xpshifu.task.case_edits import Changes
 from xpshifu.task.settings import SETTINGS
-from xpshifu.task.task import SPEC, Task
+from xpshifu.task.task import SPEC, Task, settings_text
 from xpshifu.tui.app import Shifu
 from xpshifu.tui.dialogs.editor import Subject
 from xpshifu.tui.flows.saving import edit_text, make_change
@@ -25,6 +25,8 @@ async def edit(app: Shifu, *, outside: bool = False) -> None:
         await _edit_code(app, outside)
     elif task.faults:
         await mend(app, outside=outside)
+    elif stage.cases.case and stage.cases.case.command:
+        await edit_file(app, SETTINGS, line=stage.cases.case.line, outside=outside)
     elif outside and not task.settings.cases_in_pairs:
         await edit_file(app, task.settings.cases, outside=True)
     elif stage.cases.case:
@@ -38,7 +40,7 @@ async def editor(app: Shifu) -> None:
 
 
 async def settings(app: Shifu) -> None:
-    await edit_file(app, SETTINGS)
+    await edit_file(app, SETTINGS, start=settings_text(_present(app).task.files))
 
 
 async def mend(app: Shifu, *, outside: bool = False) -> None:
@@ -81,7 +83,7 @@ async def edit_file(
 
 async def add(app: Shifu, start: str = "", after: Case | None = None) -> None:
     task = _present(app).task
-    task.require_sound()
+    task.require_entry()
 
     def added(task: Task, typed: str) -> Changes:
         return case_edits.add_cases(task, typed, _index(task, after) if after else None)
@@ -98,11 +100,14 @@ async def add(app: Shifu, start: str = "", after: Case | None = None) -> None:
                 f"\n! {again.mention(task.settings.name)} makes the same call" if again else ""
             )
 
-        entry, first = task.settings.name, next((case for case in task.cases if not case.raises), None)
+        entry, first = task.settings.name, next((case for case in task.calls if not case.raises), None)
         example = f"{first.call(entry, 24)} -> {first.expectation(24)}" if first else f'{entry}(1, "a") -> [1, 2]'
-        advice = (
-            f"{example}  # a name, if you like\n{entry}(…) -> raises ValueError\nOr paste several, or doctest lines."
-        )
+        owner, _, method = entry.partition(".")
+        other = f"{entry}(…) -> {'throws Error' if task.is_script else 'raises ValueError'}"
+        if language_of(task).kind(task) != "function":
+            other = f"{owner}(…); first(…); {method or 'second'}(…) -> result  # steps on one object"
+            example = example if first else f"{owner}(…).{method or 'method'}(…) -> result"
+        advice = f"{example}  # a name, if you like\n{other}\nOr paste several, or doctest lines."
         title = "Add a case like this one" if after else f"Add a case for {language_of(task).signature(task)}"
         return Subject(title, start, "cases.txt", check, advice, brief=True)
 
@@ -121,7 +126,7 @@ async def add(app: Shifu, start: str = "", after: Case | None = None) -> None:
 async def clone(app: Shifu) -> None:
     case, task = _selected(app), app.bench.state.task
     line = f"{case.call(task.settings.name)} -> {case.expectation()}"
-    fits_a_line = len(line) < 200 and not (case.unordered or case.hidden or case.tolerance is not None)
+    fits_a_line = len(line) < 200 and not any(s.unordered or s.hidden or s.tolerance is not None for s in case.steps)
     await add(app, line if fits_a_line else case_edits.case_source(task, _index(task, case)).rstrip(), case)
 
 
@@ -176,6 +181,8 @@ def _selected(app: Shifu) -> Case:
     if app.stage.pane is not app.stage.cases or app.stage.cases.case is None:
         raise Problem(f"choose a case first, in the cases pane ({app.keymap.key('cases')})")
     app.bench.state.task.require_sound()
+    if app.stage.cases.case.command:
+        raise Problem(f"this is the task's check; {app.keymap.key('edit')} opens it in {SETTINGS}")
     return app.stage.cases.case
 
 
@@ -200,7 +207,7 @@ def _typed(task: Task, typed: str, change: Callable[[Task], Changes]) -> tuple[C
 
 
 def _summary(task: Task, cases: Sequence[Case], *, whole: bool = False) -> str:
-    first = f"{cases[0].call(task.settings.name, 30)} → {cases[0].expectation(30)}"
+    first = task.spelled(f"{cases[0].call(task.settings.name, 30)} → {cases[0].expectation(30)}")
     first = cases[0].mention(task.settings.name) if cases[0].name and not whole else first
     return first if len(cases) == 1 else count(len(cases), "case")
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from xpshifu.files.problem import Problem
-from xpshifu.languages.starting import files_for
+from xpshifu.languages.starting import files_around, files_for, task_at, task_for, usual_folder
 from xpshifu.session.logs import latest_log
 from xpshifu.session.replay import Player
 from xpshifu.task.create import create_task, sample_files, samples
-from xpshifu.task.project import project_root, tasks_below
+from xpshifu.task.project import is_task, project_root, tasks_below
 from xpshifu.task.settings import SETTINGS, Settings
 from xpshifu.tui.app import Shifu
 from xpshifu.tui.dialogs.form import Field, Form
@@ -31,6 +31,10 @@ _LISTED = 200
 async def tasks(app: Shifu) -> None:
     """With nothing open, it comes back until something is."""
     bench = app.bench
+    if function := app.function:
+        app.function = ""
+        if await _around(app, function):
+            return
     while True:
         nothing_open = bench.session is None and bench.player is None
         items: list[Item[Any]] = [
@@ -39,7 +43,8 @@ async def tasks(app: Shifu) -> None:
                 for path in _tasks_near(app)
             ),
             *(Item(partial(_sample, app, name), f"Try {name}", about) for name, about in samples().items()),
-            Item(partial(_new, app), "New task", "a function of your own"),
+            Item(partial(_new, app), "New task", "a function or class, in Python or JavaScript"),
+            Item(partial(_around, app), "Task for existing code", "a function, method or class in a file"),
             Item(partial(_recording, app), "Watch a recording", "of a real session; it needs no model"),
             Item(partial(model.model, app), "Choose the model", f"now: {model.present_name(app)}"),
         ]
@@ -71,7 +76,7 @@ def free_folder(app: Shifu, name: str) -> Path:
 def place(app: Shifu) -> Path:
     """Where new tasks go: here, or beside the task that we were started in."""
     here = app.bench.folder
-    return here.resolve().parent if (here / SETTINGS).exists() else here
+    return here.resolve().parent if is_task(here) else here
 
 
 def _tasks_near(app: Shifu) -> list[Path]:
@@ -89,23 +94,54 @@ async def _sample(app: Shifu, name: str) -> None:
 
 
 async def _new(app: Shifu) -> None:
-    def create(entry: str, spec: str, typed: str) -> Path:
-        files = files_for(entry, spec)
+    def create(entry: str, spec: str, typed: str, target: str) -> Path:
+        files = files_for(entry, spec, target)
         folder = place(app) / Path(typed).expanduser() if typed else free_folder(app, Settings("", entry).name)
         create_task(folder, files)
         return folder
 
     fields = [
-        Field("The function: its signature, or just a name", placeholder="initials(name: str) -> str", check=files_for),
+        Field("The function: its signature, or just a name", placeholder="initials(name: str) -> str", check=_is_entry),
         Field("What it should do", placeholder="The first letter of each word, in upper case."),
         Field("Its folder", placeholder="named after the function"),
+        Field("Its file there, which may end in .py, .js or .ts", placeholder="named after the function, in Python"),
     ]
-    typed, _ = app.drafts.pop("new task", (["", "", ""], ""))
+    typed, _ = app.drafts.pop("new task", ([""] * len(fields), ""))
     form = Form("New task", [field._replace(value=value) for field, value in zip(fields, typed, strict=True)], create)
     if folder := await app.ask(form):
         await open_task(app, folder)
     else:
         app.drafts["new task"] = (form.values, "")
+
+
+def _is_entry(entry: str) -> None:
+    try:
+        files_for(entry)
+    except Problem:
+        with suppress(Problem):
+            files_for(entry, target="a.ts")
+            return
+        raise
+
+
+async def _around(app: Shifu, function: str = "") -> bool:
+    def create(source: str, typed: str) -> Path:
+        if not typed and (found := task_for(source)):
+            return found
+        folder = Path(typed).expanduser() if typed else usual_folder(source)
+        create_task(folder, files_around(folder, source))
+        return folder
+
+    fields = [
+        Field("The code, as FILE:NAME", function, "src/shop/price.py:Cart.total", check=task_at),
+        Field(
+            "The task's folder", placeholder=str(usual_folder(function)) if function else "specs/NAME in the project"
+        ),
+    ]
+    text = f"{function} has no task yet. Its signature and docstring will be the first spec." * bool(function)
+    if folder := await app.ask(Form("Task for existing code", fields, create, text)):
+        await open_task(app, folder)
+    return bool(folder)
 
 
 async def _recording(app: Shifu) -> None:

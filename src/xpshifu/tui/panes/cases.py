@@ -9,7 +9,7 @@ from xpshifu.state.records import newest_first
 from xpshifu.state.wording import SIGNS
 from xpshifu.task.case import Case
 from xpshifu.tui.panes.task_pane import TaskPane
-from xpshifu.tui.rows import Lazy, Row, fit, wrapped
+from xpshifu.tui.rows import Lazy, Row, cut, fit, wrapped
 from xpshifu.tui.view import View
 
 _MEASURED = 60  # cases that set the columns' widths
@@ -78,7 +78,7 @@ class CasesPane(TaskPane):
 
     def searchable(self, index: int) -> str:
         case = self._cases[index] if self._cases else None
-        return f"{case.name} {case.arguments(500)} {case.expectation(500)} {case.why}" if case else ""
+        return f"{case.name} {case.given(500)} {case.expectation(500)} {case.why}" if case else ""
 
     def copyable(self) -> str:
         entry = self.view.snapshot.task.settings.name if self.view else ""
@@ -103,9 +103,9 @@ class CasesPane(TaskPane):
         if view.viewing is None and state.live.running == state.code:
             verdicts = {key: each for batch in newest_first(state.live.verdicts) for key, each in batch.items()}
         room = self.width - 2 - 2 * len(history)
-        sample = cases[:_MEASURED]
+        sample = view.snapshot.task.calls[:_MEASURED] or cases
         names = longest = max(cell_len(case.name[:80]) for case in sample)
-        inputs = max(cell_len(case.arguments(80)) for case in sample)
+        inputs = max(cell_len(case.given(80)) for case in sample)
         results = max(cell_len(_result(case, 80)) for case in sample)
         if len(cases) > _MEASURED:
             inputs, results = inputs + 3, results + 3
@@ -127,11 +127,19 @@ class CasesPane(TaskPane):
         def row(index: int) -> Row:
             case = cases[index]
             pieces = [mark(verdicts.get(case.key)), ("?" if case.hidden else " ", "muted")]
-            if room < 10:
-                pieces.append((fit(case.name or case.arguments(80), self.width - 2 - 2 * len(history)), "plain"))
+            if case.command:  # what its verdict rests on matters more than the command
+                verdict, width = verdicts.get(case.key), self.width - 2 - 2 * len(history)
+                tests = verdict.tests if verdict else None
+                basis = "" if not tests else "ignores the code" if tests.blind else "exit status only"
+                if tests and tests.counted and not tests.blind:
+                    basis = verdict.actual.partition(" (")[0] if verdict else ""
+                basis = cut(f" {basis}", width * 2 // 3)
+                pieces += [(fit(case.given(200), width - cell_len(basis)), "plain"), (basis, "muted")]
+            elif room < 10:
+                pieces.append((fit(case.name or case.given(80), self.width - 2 - 2 * len(history)), "plain"))
             else:
                 pieces += [(fit(case.name, names) + "  ", "muted")] * bool(names)
-                pieces += [(fit(case.arguments(200), inputs), "plain"), (" → ", "muted")]
+                pieces += [(fit(case.given(200), inputs), "plain"), (" → ", "muted")]
                 pieces.append((fit(_result(case, 200), room - inputs), "builtin" if case.raises else "plain"))
             return [*pieces, *((" " + sign, tone) for sign, tone in (mark(each.get(case.key)) for each in history))]
 

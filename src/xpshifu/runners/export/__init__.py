@@ -1,0 +1,36 @@
+"""A task's cases as a test file for the project's own runner, which needs nothing of xpshifu."""
+
+import os
+from pathlib import Path
+
+from xpshifu.files import text
+from xpshifu.files.problem import Problem
+from xpshifu.runners.export import node_test, pytest_file
+from xpshifu.task.folder import TaskFolder
+from xpshifu.task.task import Task
+
+_MARK = "Exported by xpshifu"
+
+
+def export(folder: TaskFolder, task: Task, path: Path) -> None:
+    """An earlier export is replaced, and any other file is left alone."""
+    task.require_entry()
+    if not task.calls:
+        raise Problem("there are no cases to export")
+    endings = (".js", ".cjs", ".mjs") if task.is_script else (".py",)
+    if not path.name.endswith(endings):
+        raise Problem(f"the file's name must end in {' or '.join(endings)}", str(path))
+    before = text.read(path)
+    if before and _MARK not in before[:200]:
+        raise Problem("this file is not an earlier export, so it is left alone. Choose another name", str(path))
+    place = Path(os.path.realpath(path))
+    heading = (
+        f"{_MARK} from the cases of {task.settings.name}. Change those and export again, or make this file your own."
+    )
+    source = (node_test if task.is_script else pytest_file).source(folder, task, place, heading)
+    text.write(path, source, replacing=before)
+
+
+def usual_name(task: Task) -> str:
+    name = task.settings.name.replace(".", "_").replace("$", "")
+    return f"{name}.test.mjs" if task.is_script else f"test_{name.lower()}.py"

@@ -1,0 +1,2 @@
+// Node's own resolution of an import, which only an ES module can ask for.
+export const resolve = import.meta.resolve;
