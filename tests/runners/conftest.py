@@ -12,8 +12,8 @@ def run(tmp_path):
     path = make_task(tmp_path / "project")
     runner = Runner(path)
 
-    async def run_(code, cases="- {input: 1, output: 2}", settings="target: a.py", timeout=10, **files):
-        make_task(path, xpshifu_yaml=f"entry: f\ntimeout: {timeout}\n{settings}\n", cases_yaml=cases, **files)
+    async def run_(code, cases="- {input: 1, output: 2}", settings="target: a.py", timeout=10, entry="f", **files):
+        make_task(path, xpshifu_yaml=f"entry: {entry}\ntimeout: {timeout}\n{settings}\n", cases_yaml=cases, **files)
         folder = TaskFolder(path)
         task = read_task(*folder.read())
         task.require_sound()

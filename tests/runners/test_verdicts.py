@@ -166,7 +166,7 @@ async def test_a_file_that_was_only_looked_for_is_noticed(run):
 
 
 async def test_a_visible_case_cannot_see_a_hidden_ones_input(run):
-    code = "import sys\ndef f(n): return str(sys._getframe(1).f_locals['self']._request['calls'])"
+    code = "import sys\ndef f(n): return str(sys._getframe(3).f_locals['self']._request['calls'])"
     seen = (await run(code, "- {input: 1234, output: 0}\n- {input: 987654, output: 0, hidden: true}"))[0].actual
     assert ("1234" in seen, "987654" in seen) == (True, False)
 

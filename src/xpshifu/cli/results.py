@@ -52,9 +52,9 @@ class Result(Struct, frozen=True):
             say(f"… and {count(len(failures) - _FAILURES_SHOWN, 'more failure')}; --json lists them all")
         if self.suspect:
             say(f"! {self.suspect}. If the table is honest, add `allow_lookup: true` to xpshifu.yaml", "warning")
-        for verdict in (self.verdicts.get(case.key) for case in self.task.cases if case.command):
-            if verdict and verdict.passed:
-                say(verdict.note or f"the check: {verdict.actual}", "warning" if verdict.note else "dim")
+        for check in (self.verdicts.get(case.key) for case in self.task.cases if case.command):
+            if check and check.passed:
+                say(check.note or f"the check: {check.actual}", "warning" if check.note else "dim")
         name = self.path.resolve().name if self.path == Path() else self.path
         if self.task.cases:
             say(

@@ -11,9 +11,9 @@ def with_comments(body: str, old: str, comments: Mapping[int, str], elsewhere: s
 
     `comments` are those of the `old` body, by row from 0.
     """
-    rows = lines(body)
+    rows, old_rows = lines(body), lines(old)
     stripped = [row.strip() for row in rows]
-    code = [row.strip().removesuffix(comments.get(number, "")).strip() for number, row in enumerate(lines(old))]
+    code = [row.strip().removesuffix(comments.get(number, "")).strip() for number, row in enumerate(old_rows)]
     lost = 0
     for number, comment in reversed(list(comments.items())):
         if comment in body or comment in elsewhere:
@@ -24,7 +24,7 @@ def with_comments(body: str, old: str, comments: Mapping[int, str], elsewhere: s
         if at is None:
             lost += 1
         elif code[number]:
-            rows[at] = f"{rows[at].rstrip()}  {comment}\n"
+            rows[at] = f"{rows[at].rstrip()}{old_rows[number].strip().removeprefix(code[number])}\n"
         else:
             rows[at] = f"{indent_of(rows[at])}{comment}\n{rows[at]}"
     return "".join(rows), lost

@@ -84,7 +84,7 @@ def _items(source: str, file: str) -> Iterator[tuple[int, object]]:
     decoder, at, line, counted = json.JSONDecoder(), 0, 1, 0
     gap = re.compile(r"[\s,]*")
     is_list = source.lstrip().startswith("[")
-    body = source.replace("[", " ", 1).rstrip().removesuffix("]") if is_list else source
+    body = source.replace("[", " ", 1).rstrip().removesuffix("]") if is_list else source.rstrip()
     while (at := gap.match(body, at).end()) < len(body):  # type: ignore[union-attr]
         line, counted = line + body.count("\n", counted, at), at
         try:

@@ -56,7 +56,7 @@ def judge_suite(command: str, ended: Ended, *, sees_target: bool, own: str) -> V
     if status is None:
         return verdict("timeout", f"no result in {ended.timeout:g} s", "`check_timeout` in xpshifu.yaml allows more")
     if status and not (tally and tally.passed):
-        lost = re.search(r"(?m)([^\s:]+): (?:command )?not found$", printed) if status == _NOT_FOUND else None
+        lost = re.search(r"(?m): ([^\s:/]+): (?:command )?not found$", printed) if status == _NOT_FOUND else None
         missing = re.search(r"No module named '?([\w.]+)|Cannot find (?:module|package) '([^./'][^']*)", ended.printed)
         name = lost[1] if lost else missing and (missing[1] or missing[2])
         if name and own not in name.split("."):

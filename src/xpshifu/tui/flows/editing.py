@@ -102,7 +102,7 @@ async def add(app: Shifu, start: str = "", after: Case | None = None) -> None:
 
         entry, first = task.settings.name, next((case for case in task.calls if not case.raises), None)
         example = f"{first.call(entry, 24)} -> {first.expectation(24)}" if first else f'{entry}(1, "a") -> [1, 2]'
-        owner, _, method = entry.partition(".")
+        owner, method = entry.partition(".")[::2]
         other = f"{entry}(…) -> {'throws Error' if task.is_script else 'raises ValueError'}"
         if language_of(task).kind(task) != "function":
             other = f"{owner}(…); first(…); {method or 'second'}(…) -> result  # steps on one object"

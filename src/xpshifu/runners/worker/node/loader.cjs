@@ -254,6 +254,7 @@ function synthetic(exports, names = Object.keys(Object(exports))) {
 /** The `type` in the nearest package.json. */
 function declaredKind(file) {
   for (let folder = path.dirname(file); folder !== path.dirname(folder); folder = path.dirname(folder)) {
+    if (path.basename(folder) === "node_modules") break;
     try {
       return JSON.parse(fs.readFileSync(`${folder}/package.json`, "utf8").replace(/^\ufeff/, "")).type;
     } catch (error) {

@@ -1,0 +1,2 @@
+target: hangman.py
+entry: Hangman

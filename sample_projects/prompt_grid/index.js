@@ -1,0 +1,6 @@
+const { render } = require("./template.js");
+
+function expand(config) {
+}
+
+module.exports = { expand };

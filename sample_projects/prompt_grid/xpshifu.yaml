@@ -1,0 +1,3 @@
+target: index.js
+entry: expand
+context: [template.js]
