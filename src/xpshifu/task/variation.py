@@ -82,7 +82,9 @@ def _changed(value: Value, chance: random.Random) -> Value:
             return not value
         case int():
             near = [value + 1, value - 1, value + 2, value * 2, value // 2, value + chance.randint(3, 9)]
-            return chance.choice([*near, *near, chance.randint(2, 12), chance.randint(2, 40), 0, 1, -value])
+            return chance.choice(
+                [*near, *near, chance.randint(2, 12), chance.randint(2, 40), chance.randint(10, 150), 0, 1, -value]
+            )
         case float():
             return chance.choice([value + 1, value - 0.5, value * 2, value / 4, chance.randint(1, 99) / 4, 0.0, -value])
         case str():
@@ -129,6 +131,7 @@ def _changed_text(text: str, chance: random.Random) -> str:
     letter = chance.choice(text or "a")
     alike = next((kind for kind in ("abcdehorst", "ABCDEHORST", "0123456789") if _same_kind(letter, kind[0])), letter)
     words = text.split(" ")
+    gap = chance.choice([each for each in text if not each.isalnum()] or " ")
     return chance.choice(
         [
             *[text[:at] + chance.choice(alike) + text[at + 1 :]] * 2,
@@ -140,6 +143,8 @@ def _changed_text(text: str, chance: random.Random) -> str:
             " ".join(words[::-1]) if len(words) > 1 else text[::-1],
             text[:at],
             text[at:],
+            *(gap + text, text + gap, text.replace(gap, gap * 2, 1)),
+            text[:at] + chance.choice("-.,'/") + text[at:],
         ]
     )
 

@@ -122,7 +122,8 @@ class JavaScript:
 
     def entry_text(self, code: str, entry: str) -> str:
         found = self._entry(code, entry)
-        return f"{(found.member or found.piece).text}\n" if found else ""
+        piece = found and (found.member or found.piece)
+        return f"{self._module(code).indent_at(piece.node.start_byte)}{piece.text}\n" if piece else ""
 
     def description(self, code: str, entry: str) -> str:
         found = self._entry(code, entry)

@@ -10,7 +10,7 @@ from xpshifu.models.model import Request
 from xpshifu.state.session_events import Noted
 from xpshifu.steps.consult import Consultant
 from xpshifu.steps.desk import Step
-from xpshifu.steps.draft.plan import FEWEST, MOST, Plan, faults, questions_of, read_plan, shape_for
+from xpshifu.steps.draft.plan import FEWEST, MOST, REPEATED, Plan, faults, questions_of, read_plan, shape_for
 from xpshifu.steps.templates import fill, template
 from xpshifu.task.case import Case
 from xpshifu.task.task import Task
@@ -44,8 +44,8 @@ class Drafter:
                 plan, found = Plan(cases=[]), [problem.message]
             if not found or len(questions_of(plan, self._task)) >= len(questions_of(self.plan, self._task)):
                 self.plan, self.faults = plan, found
-            if not found:
-                return
+            if not found or (self._task.calls and not self._feature and all(each.endswith(REPEATED) for each in found)):
+                return  # a model that copies the cases goes on copying them
             complaint = "; ".join(found[:3])
             yield Noted(f"draft {number + 1} of {TRIES} failed a check: {complaint}", "warning")
 

@@ -19,6 +19,7 @@ from xpshifu.task.values import show
 
 FEWEST, MOST = 3, 6
 _SCRIPT_ERRORS = ("TypeError", "RangeError", "SyntaxError", "URIError")
+REPEATED = "is there already"
 PLAN_FILE = "test-plan.json"
 
 
@@ -87,7 +88,7 @@ def faults(plan: Plan, task: Task, fewest: int = FEWEST, most: int = MOST, *, al
             yield f"{shorten(each.input, 60)}: {problem.message.partition('. ')[0]}"
             continue
         if call in calls:
-            yield f"{shorten(each.input, 60)} is there already"
+            yield f"{shorten(each.input, 60)} {REPEATED}"
         calls.add(call)
 
 

@@ -13,10 +13,13 @@ from xpshifu.state.state import State
 from xpshifu.steps.consult import Consultant, Purse
 from xpshifu.steps.desk import Desk, Step
 from xpshifu.steps.draft.drafter import Drafter
-from xpshifu.steps.draft.plan import Plan, questions_of
+from xpshifu.steps.draft.plan import FEWEST, Plan, questions_of
+from xpshifu.steps.probe.opinions import Opinions
 from xpshifu.steps.questions import Option, Question, Questions, QuestionsRaised, open_questions
 from xpshifu.task.case_lines import doctests, parse_lines
 from xpshifu.task.task import Task
+from xpshifu.task.traits import most_novel
+from xpshifu.task.variation import varied
 
 
 async def draft(desk: Desk, purse: Purse, feature: str = "") -> Step:
@@ -24,10 +27,21 @@ async def draft(desk: Desk, purse: Purse, feature: str = "") -> Step:
     task.require_entry()
     examples = [] if feature else documented(desk.state)
     yield _joined(desk.state, examples)  # these stand even if the model fails
-    drafter = Drafter(task, feature)
-    async with aclosing(drafter.draft(Consultant(await desk.model(), desk.config, purse))) as events:
+    drafter, consultant = Drafter(task, feature), Consultant(await desk.model(), desk.config, purse)
+    async with aclosing(drafter.draft(consultant)) as events:
         async for event in events:
             yield event
+    known = {case.call(task.settings.name) for case in task.calls}
+    lacking = FEWEST - sum(task.spelled(each.call) not in known for each in questions_of(drafter.plan, task))
+    if task.calls and not feature and lacking > 0:  # asked for bare inputs, a small model does think of new ones
+        opinions = Opinions(desk, consultant)
+        async with aclosing(opinions.think_of_inputs()) as events:
+            async for event in events:
+                yield event
+        calls = most_novel([*opinions.inputs, *varied(task.calls, 40 * (len(opinions.inputs) < lacking))], task.calls)
+        examples += [
+            Question(each.call(task.settings.name), (), "No case is like this one.") for each in calls[:lacking]
+        ]
     async with aclosing(propose(desk, drafter.plan, feature, examples)) as events:
         async for event in events:
             yield event

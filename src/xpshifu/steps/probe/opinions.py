@@ -9,6 +9,7 @@ from xpshifu.languages import language_of
 from xpshifu.languages.language import Unusable
 from xpshifu.languages.reply import attempt_from, ends_in_talk, split_reasoning
 from xpshifu.models.model import Request
+from xpshifu.state.records import Run
 from xpshifu.state.state import State
 from xpshifu.steps.consult import Consultant
 from xpshifu.steps.desk import Desk, Step
@@ -31,24 +32,30 @@ class Opinions:
         self.inputs: list[Case] = []
         self.rivals: list[str] = []
 
-    async def gather(self) -> Step:
-        desk, consultant, state = self._desk, self._consultant, self._desk.state
-        assert state.run
-        task, values = state.task, slots(state, Tack("terse", state.code, state.run, (), (), rewritable=True))
-        system, for_inputs, for_code = (
-            fill(template(task.files, name), values, name) for name in ("system", "inputs", "terse")
-        )
+    async def think_of_inputs(self) -> Step:
+        consultant, task = self._consultant, self._desk.state.task
 
         def has_enough(answer: str) -> bool:
-            return answer.count(f"{task.settings.name}(") > _INPUTS or ends_in_talk(answer)
+            return answer.count(f"{task.settings.name.partition('.')[0]}(") > _INPUTS or ends_in_talk(answer)
 
         if consultant.purse.calls:
-            async with aclosing(
-                consultant.ask("thinking of inputs", Request("", for_inputs, 0.7, 4_096), has_enough)
-            ) as events:
+            request = Request("", self._prompt("inputs"), 0.7, 4_096)
+            async with aclosing(consultant.ask("thinking of inputs", request, has_enough)) as events:
                 async for event in events:
                     yield event
             self.inputs = calls_in(consultant.reply, task)
+
+    def _prompt(self, name: str) -> str:
+        state = self._desk.state
+        values = slots(state, Tack("terse", state.code, state.run or Run(None, {}), (), (), rewritable=True))
+        return fill(template(state.task.files, name), values, name)
+
+    async def gather(self) -> Step:
+        desk, consultant, state = self._desk, self._consultant, self._desk.state
+        task, system, for_code = state.task, self._prompt("system"), self._prompt("terse")
+        async with aclosing(self.think_of_inputs()) as events:
+            async for event in events:
+                yield event
         own = {digest for each in state.ancestry() if each.outcome == "kept" for digest in each.wrote}
         for _ in range(min(_tries(state), consultant.purse.calls)):
             request = Request(system, for_code, 0.8, 8_192)

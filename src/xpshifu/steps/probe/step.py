@@ -7,6 +7,7 @@ from xpshifu.files.problem import count
 from xpshifu.journal.texts import Text
 from xpshifu.languages.language import Mutant
 from xpshifu.models.model import ModelProblem
+from xpshifu.runners.answer import Answer
 from xpshifu.state.file_events import Edited, as_texts
 from xpshifu.state.progress import harm
 from xpshifu.state.session_events import Noted
@@ -18,6 +19,7 @@ from xpshifu.steps.probe.mutants import survey
 from xpshifu.steps.probe.opinions import Opinions
 from xpshifu.steps.questions import Question, QuestionsRaised, options_from
 from xpshifu.task.case import Case
+from xpshifu.task.traits import known_traits, traits
 from xpshifu.task.variation import size, varied
 
 INPUTS = 80
@@ -108,7 +110,7 @@ async def _questions(
 
 
 def _spot_checks(desk: Desk, inputs: Sequence[Case], kept: Other, asked: Sequence[Question]) -> list[Question]:
-    """Code can be wrong where nothing disagrees with it, so a few inputs are shown anyway, each with a new answer."""
+    """Code can be wrong where nothing disagrees with it, so a few inputs are shown anyway, each of a new kind."""
     task, found = desk.state.task, list[Question]()
     expected_errors = {case.raises.type for case in task.cases if case.raises}
     seen = {case.expectation() for case in task.cases} | {each.options[0].result for each in asked if each.options}
@@ -117,8 +119,14 @@ def _spot_checks(desk: Desk, inputs: Sequence[Case], kept: Other, asked: Sequenc
         for call, answer in zip(inputs, kept.answers, strict=True)
         if size(call) < 120 and answer.is_plain
     ]
+    covered = known_traits(task.calls).union(*(traits(each.case(task, "None")) for each in asked))
+
+    def novelty(pair: tuple[Case, Answer]) -> tuple[bool, int]:
+        return pair[1].returned, len(traits(pair[0]) - covered) + (str(pair[1]) not in seen)
+
     while pairs and len(asked) + len(found) < _FEWEST_QUESTIONS:
-        call, answer = max(pairs, key=lambda pair: (str(pair[1]) not in seen, not pair[1].trouble))
+        call, answer = max(pairs, key=novelty)
+        covered |= traits(call)
         pairs.remove((call, answer))
         seen.add(str(answer))
         text = call.call(task.settings.name)
