@@ -91,19 +91,24 @@ def launch(root):
     report("launch to panes drawn", ours, "a bare Textual app", theirs)
 
 
+def rerun_beside(folder, cases, times, peer, name):
+    with app(folder, "--new-session") as terminal:
+        terminal.until("next:")
+        terminal.drain(1.5)
+
+        def ours():
+            terminal.drain(0.2)
+            return terminal.press("r").until(f"✓ green {cases}/")
+
+        mine, theirs = side_by_side(times, ours, peer)
+    return mine, name, theirs
+
+
 def rerun(root):
     for cases, times in ((20, 11), (1000, 5)):  # each adds a line to the log pane, which holds twelve
         folder = make_task(root / f"rerun{cases}", cases)
-        with app(folder) as terminal:
-            terminal.until("next:")
-            terminal.drain(1.5)
-
-            def ours(terminal=terminal, cases=cases):
-                terminal.drain(0.2)
-                return terminal.press("r").until(f"✓ green {cases}/")
-
-            ours, theirs = side_by_side(times, ours, lambda folder=folder: pytest(folder))
-        report(f"re-running {cases:,} cases in the app, key to verdict", ours, "pytest", theirs)
+        beside = rerun_beside(folder, cases, times, lambda folder=folder: pytest(folder), "pytest")
+        report(f"re-running {cases:,} cases in the app, key to verdict", *beside)
 
 
 def command(root):
@@ -113,6 +118,72 @@ def command(root):
             times, lambda f=folder: timed(BIN / "xpshifu", "test", f), lambda f=folder: pytest(f)
         )
         report(f"`xpshifu test`, {cases:,} cases, the whole process", ours, "pytest", theirs)
+
+
+SCRIPT = "function slugify(title) {\n  return title.toLowerCase().match(/[a-z0-9]+/g).join('-');\n}\n"
+
+
+def node(root):
+    """The peer's tests share one import of the module, and ours load it afresh for each case."""
+    kinds = {
+        "CommonJS": ("cjs", SCRIPT + "module.exports = { slugify };\n", "const {} = require('{}');\n"),
+        "ES module": ("mjs", "export " + SCRIPT, "import {} from '{}';\n"),
+    }
+    for kind, (ending, code, loading) in kinds.items():
+        folder = make_task(root / ending, 20)
+        (folder / "xpshifu.yaml").write_text(f"target: slugs.{ending}\nentry: slugify\n")
+        (folder / f"slugs.{ending}").write_text(code)
+        imports = {"test": "node:test", "assert": "node:assert", "{ slugify }": f"./slugs.{ending}"}
+        tests = (f"test('{n}', () => assert.equal(slugify('Title, {n}!'), 'title-{n}'));\n" for n in range(20))
+        (folder / f"slugs.test.{ending}").write_text(
+            "".join([*(loading.format(*each) for each in imports.items()), *tests])
+        )
+
+        def theirs(folder=folder):
+            return timed("node", "--test", cwd=folder)
+
+        report(f"re-running 20 Node cases ({kind}) in the app", *rerun_beside(folder, 20, 11, theirs, "node --test"))
+        ours, peer = side_by_side(11, lambda f=folder: timed(BIN / "xpshifu", "test", f), theirs)
+        report(f"`xpshifu test`, 20 Node cases ({kind}), the whole process", ours, "node --test", peer)
+
+
+def repository(root):
+    project = root / "repository"
+    for number in range(10_000):
+        (path := project / f"part{number // 500}/module{number // 10}/file{number}.py").parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        path.write_text(f"NUMBER = {number}\n")
+    subprocess.run(["git", "init", "-q", project], check=True)
+    inside, alone = make_task(project / "task", 20), make_task(root / "alone", 20)
+    ours, theirs = side_by_side(15, *(lambda f=each: launch_time(f, "--new-session") for each in (inside, alone)))
+    report("launch in a repository of 10,000 files", ours, "on its own", theirs)
+    report("re-running 20 cases there", *rerun_beside(inside, 20, 11, lambda: pytest(inside), "pytest"))
+    (inside / "xpshifu.yaml").write_text(
+        "target: slugs.py\nentry: slugify\ncheck: pytest -q -p no:asyncio -p no:hypothesispytest task\n"
+    )
+    report("the same with pytest as the `check`", *rerun_beside(inside, 21, 5, lambda: pytest(inside), "pytest"))
+
+
+def dependency(root):
+    folder = make_task(root / "dependency", 20, "import slow\n" + CODE)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / ".venv"], check=True)
+    (next(folder.glob(".venv/lib/*/site-packages")) / "slow.py").write_text("import time\ntime.sleep(1)\n")
+    (folder / "node_modules/slow").mkdir(parents=True)
+    (folder / "node_modules/slow/index.js").write_text(
+        "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1000);"
+    )
+    (folder / "slugs.js").write_text("require('slow');\n" + SCRIPT)
+    for name, target in (("Python", "slugs.py"), ("Node", "slugs.js")):
+        (folder / "xpshifu.yaml").write_text(f"target: {target}\nentry: slugify\n")
+        with app(folder, "--new-session") as terminal:
+            terminal.until("next:")
+            for which in ("first run", "next, 1.5 s later"):
+                terminal.drain(1.5)
+                report(
+                    f"20 {name} cases with a package that takes 1 s to import: the {which}",
+                    terminal.press("r").until("✓ green 20/"),
+                )
 
 
 class Streamer(BaseHTTPRequestHandler):
@@ -227,7 +298,10 @@ def history(root):
 
 
 def main():
-    benchmarks = {each.__name__: each for each in (launch, rerun, command, streaming, large, history)}
+    benchmarks = {
+        each.__name__: each
+        for each in (launch, rerun, command, node, repository, dependency, streaming, large, history)
+    }
     server = ThreadingHTTPServer(("127.0.0.1", 0), Streamer)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     Streamer.url = f"http://127.0.0.1:{server.server_port}/v1"

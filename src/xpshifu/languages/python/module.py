@@ -174,10 +174,12 @@ def reindented(text: str, indent: str) -> str:
     was = indent_of(text)
     if was == indent:
         return text
-    nodes = list(ast.walk(parse(f"if 1:\n{text}" if was else f"\n{text}")))
-    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
-    strings = (node for node in nodes if isinstance(node, ast.Constant | ast.JoinedStr) and node not in docstrings)
-    frozen = {row for node in strings for row in range(node.lineno + 1, (node.end_lineno or 0) + 1)}
+    import tokenize
+
+    source = f"if 1:\n{text}" if was else f"\n{text}"
+    docstrings = {(node.lineno, node.col_offset) for node in ast.walk(parse(source)) if isinstance(node, ast.Expr)}
+    tokens = (each for each in tokenize.generate_tokens(iter(lines(source)).__next__) if each.start not in docstrings)
+    frozen = {row for token in tokens for row in range(token.start[0] + 1, token.end[0] + 1)}
     return "".join(
         row if number in frozen or not row.strip() else indent + row.removeprefix(was)
         for number, row in enumerate(lines(text), 2)

@@ -170,8 +170,6 @@ class Loader {
     try {
       this.stripper ??= require("./typescript.cjs").stripper(this.root, this.target);
       return this.stripper(source);
-    } catch (error) {
-      throw error instanceof Error ? error : new SyntaxError(error.message);
     } finally {
       this.stripping = false;
     }

@@ -4,13 +4,14 @@
 const { readdirSync } = require("node:fs");
 
 const { ownKeys, getOwnPropertyDescriptor, deleteProperty } = Reflect;
-const SHARED = [
-  ...[Object, Function, Array, String, Number, Boolean, BigInt, Symbol, Date, RegExp, Error, Map, Set, Promise, Buffer],
-  ...[Math, JSON, Reflect, Intl, console, process.env],
+const GLOBALS = [
+  ..."Object Function Array String Number Boolean BigInt Symbol Date RegExp Error Map Set Promise Buffer".split(" "),
+  ..."Math JSON Reflect Intl console parseInt parseFloat isNaN setTimeout setInterval fetch".split(" "),
 ];
+const SHARED = [...GLOBALS.map((name) => globalThis[name]), process.env];
 
 function held(object, key) {
-  const { value, get } = getOwnPropertyDescriptor(object, key);
+  const { value, get } = getOwnPropertyDescriptor(object, key) ?? {};
   return get ?? value;
 }
 
@@ -26,24 +27,21 @@ class Residue {
   watch(object) {
     if (Object(object) !== object || this.before.has(object)) return;
     const keys = ownKeys(object);
-    const lazy = new Set(keys.filter((key) => getOwnPropertyDescriptor(object, key).get));
-    this.before.set(object, { keys, lazy, values: keys.map((key) => held(object, key)) });
+    // Node loads most of its globals on first use, and even asking how one is defined counts as that.
+    const settled = object === globalThis ? GLOBALS : keys.filter((key) => !getOwnPropertyDescriptor(object, key).get);
+    this.before.set(object, { keys, values: settled.map((key) => [key, held(object, key)]) });
     if (typeof object === "function") this.watch(object.prototype);
   }
 
   found() {
     const known = this.before.get(globalThis).keys;
     // A variable that was never declared is too common a slip to cost a process.
-    for (const key of this.mayTidy ? ownKeys(globalThis).slice(0) : []) {
+    for (const key of this.mayTidy ? ownKeys(globalThis) : []) {
       if (typeof key === "string" && !known.includes(key)) deleteProperty(globalThis, key);
     }
-    for (const [object, { keys, lazy, values }] of this.before) {
+    for (const [object, { keys, values }] of this.before) {
       if (ownKeys(object).length !== keys.length) return true;
-      for (let at = 0; at < keys.length; at++) {
-        const key = keys[at];
-        // Node replaces some getters by their values on first use.
-        if (!lazy.has(key) && !(Object.hasOwn(object, key) && Object.is(held(object, key), values[at]))) return true;
-      }
+      if (values.some(([key, value]) => !Object.is(held(object, key), value))) return true;
     }
     return this.spoiled || surroundings() !== this.surroundings;
   }

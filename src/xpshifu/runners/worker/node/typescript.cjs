@@ -4,35 +4,46 @@
 const fs = require("node:fs");
 const Module = require("node:module");
 
-const MISSING =
-  "TypeScript needs Node 22.13 or later, or a package that strips types: run `npm install --save-dev amaro`";
+const WAY_OUT = "a package that strips types: run `npm install --save-dev amaro`";
 
-/** Gives a function from a source and its path to JavaScript. */
+/** Gives a function from TypeScript to JavaScript. */
 function stripper(root, target) {
   const strip = available(Module.createRequire(target));
   const config = `${root}/tsconfig.json`;
   const elides = fs.existsSync(config) && !/"verbatimModuleSyntax"\s*:\s*true/.test(fs.readFileSync(config, "utf8"));
-  return (source, file) => (elides ? withoutUnusedImports(strip(source, file)) : strip(source, file));
+  return (source) => (elides ? withoutUnusedImports(strip(source)) : strip(source));
 }
 
+/** Stripping comes first, since it keeps each line where it was. It cannot do an enum. */
 function available(load) {
-  // Stripping keeps each line where it was, but cannot do an enum.
-  const orElse = (first, second) => (source) => {
-    try {
-      return first(source);
-    } catch {
-      return second(source);
-    }
-  };
   const own = Module.stripTypeScriptTypes;
-  if (own) return orElse(own, (source) => own(source, { mode: "transform" }));
-  const { transformSync } = installed(load, "amaro");
-  const inMode = (mode) => (source) => transformSync(source, { mode }).code;
-  if (transformSync) return orElse(inMode("strip-only"), inMode("transform"));
-  const { transpileModule } = installed(load, "typescript");
-  const compilerOptions = { target: "esnext", module: "esnext" };
-  if (transpileModule) return (source) => transpileModule(source, { compilerOptions }).outputText;
-  throw Object.assign(new Error(MISSING), { code: "ERR_XPSHIFU_SETUP" });
+  const ways = [
+    () => own && ((source) => own(source)),
+    () => own && ((source) => own(source, { mode: "transform" })),
+    ...["strip-only", "transform"].map((mode) => () => {
+      const { transformSync } = installed(load, "amaro");
+      return transformSync && ((source) => transformSync(source, { mode }).code);
+    }),
+    () => {
+      const { transpileModule } = installed(load, "typescript");
+      const compilerOptions = { target: "esnext", module: "esnext" };
+      return transpileModule && ((source) => transpileModule(source, { compilerOptions }).outputText);
+    },
+  ];
+  return (source) => {
+    let first;
+    for (const way of ways) {
+      try {
+        const strip = way();
+        if (strip) return strip(source);
+      } catch (error) {
+        first ??= error;
+      }
+    }
+    if (first && first.code !== "ERR_UNSUPPORTED_TYPESCRIPT_SYNTAX") throw new SyntaxError(first.message);
+    const lacks = first ? `${first.message}, so it needs` : "TypeScript needs Node 22.13 or later, or";
+    throw Object.assign(new Error(`${lacks} ${WAY_OUT}`), { code: "ERR_XPSHIFU_SETUP" });
+  };
 }
 
 function installed(load, name) {
