@@ -1,1 +1,1 @@
-"""Public benchmark sets, read from files that the user gives."""
+"""Scoring strategies on benchmark sets, through the same loop and runner as the app."""

@@ -3,6 +3,7 @@
 import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable
+from pathlib import Path
 from typing import NoReturn
 
 from xpshifu import __version__
@@ -16,6 +17,7 @@ COMMANDS = {
     "export": "write the cases as a plain pytest or node:test file",
     "import": "add cases from JSON, JSON Lines, doctests or simple asserts",
     "replay": "play a session back; needs no model or project, and runs nothing",
+    "bench": "score strategies on HumanEval, MBPP or a folder of tasks",
     "doctor": "check the model, the sandbox, the interpreter and the paths",
 }
 _STATUSES = (
@@ -68,6 +70,8 @@ def parse(words: list[str]) -> Namespace:
         add("--fewest", metavar="N", type=_at_least(3, int), default=3, help="the fewest cases (default: 3)")
         add("--most", metavar="N", type=_at_least(3, int), default=6, help="the most cases (default: 6)")
         add("--self-test", action="store_true", help="try the checks on a plan, offline")
+    elif command == "bench":
+        _add_bench(parser)
     elif command != "doctor":
         if command == "import":
             add("source", metavar="FILE", help="where the cases are now")
@@ -76,17 +80,19 @@ def parse(words: list[str]) -> Namespace:
         add("-o", "--output", metavar="FILE", required=True, help="the test file to write")
     if command == "test":
         add("--junit", metavar="FILE", help="also write the verdicts as JUnit XML")
-    if command in ("app", "run", "draft", "doctor"):
+    if command in ("app", "run", "draft", "doctor", "bench"):
         add("--model", metavar="NAME", help="a model of the endpoint, or local, or local: and a hub id or folder")
         add("--base-url", metavar="URL", help="an OpenAI-compatible endpoint")
-    if command in ("app", "run"):
+    if command in ("app", "run", "bench"):
         add("--max-calls", metavar="N", type=_at_least(0, int), help="the most calls to the model (default: 20)")
         add("--max-tokens", metavar="N", type=_at_least(0, int), help="the most tokens, in and out (default: 100000)")
         add("--max-seconds", metavar="N", type=_at_least(0.001, float), help="the most seconds (default: 600)")
+    if command in ("app", "run"):
         add("--new-session", action="store_true", help="start a new log instead of going on in the last")
-    if command in ("app", "run", "test", "doctor"):
+    if command in ("app", "run", "test", "doctor", "bench"):
         add("--no-sandbox", action="store_true", help="run generated code unconfined")
     if command == "run":
+        add("--team", metavar="TEAM", help="have a team do the work: classic, calls, secure, or a team file")
         add(
             "--probe",
             action="store_true",
@@ -98,9 +104,25 @@ def parse(words: list[str]) -> Namespace:
     return parser.parse_args(words)
 
 
+def _add_bench(parser: ArgumentParser) -> None:
+    add, positive = parser.add_argument, _at_least(1, int)
+    add("path", metavar="SET", type=Path, help="HumanEval's file, sanitised MBPP's, or a folder of tasks")
+    add("--extended", metavar="FILE", type=Path, help="the set's ET tests")
+    add("--examples", metavar="FILE", type=Path, help="HumanEval's examples as asserts (default: its doctests)")
+    add("--tasks", metavar="WHICH", default=":", help="names or numbers, or a slice such as 1::5 (default: all)")
+    strategies = "direct, default, team, team=FILE or reference, with options: team,interactions=2. May be repeated"
+    add("-s", "--strategy", metavar="NAME", action="append", default=[], help=strategies)
+    experiments = "a list of strategies: versus, roles, instructions, interactions, given or all"
+    add("--experiment", metavar="NAME", action="append", default=[], help=experiments)
+    add("--seeds", metavar="N", type=positive, default=1, help="runs of each strategy on each task (default: 1)")
+    add("--jobs", metavar="N", type=positive, help="tasks at once (default: 8 on a hosted endpoint, else 1)")
+    out = "where results and replies are kept, and found again (default: %(default)s)"
+    add("--out", metavar="DIR", type=Path, default="bench-results", help=out)
+
+
 def _command_in(words: list[str]) -> str:
     """The first word that is neither an option nor an option's value."""
-    takes_a_value = ("--model", "--base-url", "--max-calls", "--max-tokens", "--max-seconds")
+    takes_a_value = ("--model", "--base-url", "--max-calls", "--max-tokens", "--max-seconds", "--team")
     for previous, word in zip(["", *words], words, strict=False):
         if not word.startswith("-") and previous not in takes_a_value:
             return word if word in COMMANDS else "app"

@@ -4,8 +4,11 @@ import asyncio
 import gc
 import signal
 import sys
+import textwrap
 from argparse import Namespace
+from collections.abc import Coroutine
 from pathlib import Path
+from typing import Any, TypeVar
 
 from msgspec.structs import asdict
 
@@ -19,7 +22,7 @@ from xpshifu.session.session import Session
 from xpshifu.state.file_events import Written
 from xpshifu.state.records import Cost
 from xpshifu.state.round_events import Judged, Replied
-from xpshifu.state.session_events import ModelDoing, Noted, Stopped
+from xpshifu.state.session_events import ModelChosen, ModelDoing, Noted, Stopped
 from xpshifu.state.state import Event, State
 from xpshifu.state.wording import round_result, round_title
 from xpshifu.steps.consult import Consulted, Purse
@@ -27,21 +30,33 @@ from xpshifu.steps.desk import Desk, Step
 from xpshifu.steps.probe.step import probe
 from xpshifu.steps.questions import open_questions
 from xpshifu.steps.solve.guidance import Answered
+from xpshifu.steps.team.board import Posted, TeamChosen, job, summary, team_of
+from xpshifu.steps.team.team import Team
+
+T = TypeVar("T")
 
 
 def main(options: Namespace) -> int:
-    path = task_of(options.path)
+    return until_ended(_run(task_of(options.path), options))
+
+
+def until_ended(work: Coroutine[Any, Any, T]) -> T:
+    """SIGTERM ends the work as ctrl+c does."""
+
+    async def watched() -> T:
+        if task := asyncio.current_task():
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        return await work
+
     gc.enable()
     try:
-        return asyncio.run(_run(path, options))
+        return asyncio.run(watched())
     except asyncio.CancelledError:
         raise KeyboardInterrupt from None
 
 
 async def _run(path: Path, options: Namespace) -> int:
-    if task := asyncio.current_task():
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-    config = config_of(options)
+    config, team = config_of(options), _team(options.team, path)
     log = None if options.new_session else latest_log(path)
     session = Session(path, config, model_source(options, config), log=log, confined=not options.no_sandbox)
     before = session.state
@@ -51,7 +66,9 @@ async def _run(path: Path, options: Namespace) -> int:
         if session.damage:
             narrator.say(session.damage, "warning")
         before.task.require_sound()
-        session.listeners.append(narrator.hear)
+        session.listeners += [Loading().hear, narrator.hear]
+        if team != team_of(before):
+            session.record(TeamChosen(team))
         budget = Budget(config.max_calls, config.max_tokens, config.max_seconds, options.max_seconds is not None)
 
         def probing(desk: Desk, purse: Purse) -> Step:
@@ -94,6 +111,14 @@ async def _run(path: Path, options: Namespace) -> int:
     return int(result.status != "green")
 
 
+def _team(word: str | None, path: Path) -> Team | None:
+    if word is None:
+        return None
+    from xpshifu.steps.team.team_file import load_team
+
+    return load_team(word, path)
+
+
 def _suspicion(state: State) -> str:
     """Of the kept code or, where that is not green, of a latest attempt that was turned down for it."""
     if state.status == "suspect" and state.run:
@@ -107,12 +132,29 @@ def _suspicion(state: State) -> str:
     )
 
 
+class Loading:
+    """Tells of a model's download and loading, on stderr."""
+
+    def __init__(self, name: str = "") -> None:
+        self._name = name
+        self._tenths = -1
+
+    def hear(self, event: Event) -> None:
+        match event:
+            case ModelChosen(name):
+                self._name = name
+            case ModelDoing(doing, None) if doing:
+                output.say(f"{self._name}: {doing}", "dim", file=sys.stderr)
+            case ModelDoing(doing, done) if done is not None and int(done * 10) != self._tenths:
+                self._tenths = int(done * 10)
+                output.say(f"{self._name}: {doing} [{'#' * self._tenths:10}] {done:.0%}", "dim", file=sys.stderr)
+
+
 class _Narrator:
     """Tells the session's log as it grows, on stderr."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._tenths = -1
         self.wrote = False
         self.spent = Cost()
 
@@ -122,11 +164,10 @@ class _Narrator:
     def hear(self, event: Event) -> None:
         state = self._session.state
         match event:
-            case ModelDoing(doing, None) if doing:
-                self.say(f"{state.model}: {doing}", "dim")
-            case ModelDoing(doing, done) if done is not None and int(done * 10) != self._tenths:
-                self._tenths = int(done * 10)
-                self.say(f"{state.model}: {doing} [{'#' * self._tenths:10}] {done:.0%}", "dim")
+            case Posted(text):
+                self.say(summary(job(state)[-1]), "plain")
+                if text:
+                    self.say(textwrap.indent(text, "    "), "dim")
             case Noted(text, tone):
                 self.say(text, tone)
             case Replied(cost=cost) | Consulted(cost=cost):

@@ -8,7 +8,7 @@ from msgspec import Struct
 from xpshifu.files.problem import Problem
 from xpshifu.files.safe import encodable
 from xpshifu.models.model import Model
-from xpshifu.user.config import Config
+from xpshifu.user.config import Config, Served
 from xpshifu.user.keys import OPENAI_URL, key_for
 
 LOCAL = "local"
@@ -69,6 +69,18 @@ def open_model(choice: Choice, config: Config, key: str | None = None) -> Model:
     from xpshifu.models.embedded import Embedded
 
     return Embedded(choice.name.partition(":")[2], config)
+
+
+def open_colleague(name: str, model: Model, config: Config) -> Model:
+    """The model that a team's role names: one of the config's, the embedded one, or another beside `model`."""
+    served = config.models.get(name, Served(LOCAL) if name == LOCAL else None)
+    if served is None:
+        return model.beside(name)
+    if _is_local(served.model):
+        return open_model(Choice(served.model), config)
+    if not served.base_url:
+        return model.beside(served.model)
+    return open_model(Choice(served.model, checked_url(served.base_url)), config)
 
 
 def _is_local(name: str) -> bool:

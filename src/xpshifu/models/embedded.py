@@ -79,6 +79,11 @@ class Embedded:
         finally:
             self._send({})  # any line stops the reply under way
 
+    def beside(self, name: str) -> "Embedded":
+        raise ModelProblem(
+            f"no endpoint is chosen to serve {name}. Choose one, or describe {name} under `models` in your config"
+        )
+
     async def aclose(self) -> None:
         child, self._child = self._child, None
         if child:

@@ -27,7 +27,9 @@ class Endpoint:
         # The ways to ask for JSON that the server has not yet refused or ignored, the strictest first.
         self._ways: tuple[str, ...] = ("responses", "json_schema", "json_object", "")
         # What each option is called here, or None once the server has refused it.
-        self._options: dict[str, str | None] = {name: name for name in ("max_tokens", "temperature", "stream_options")}
+        self._options: dict[str, str | None] = {
+            name: name for name in ("max_tokens", "temperature", "stream_options", "seed")
+        }
 
     async def prepare(self, progress: Progress) -> None:
         await self._connected()
@@ -43,12 +45,15 @@ class Endpoint:
         retries = 0
         while True:
             way = self._ways[0] if request.shape else ""
+            known = self._ways, dict(self._options)
             try:
                 async with aclosing(self._parts(connection, request, way)) as parts:
                     async for part in parts:
                         yield part
                 return
             except Refusal as refusal:
+                if known != (self._ways, self._options):
+                    continue  # a request beside this one has adapted meanwhile
                 if way == "responses" or (way and _ABOUT_FORMAT.search(str(refusal))):
                     self._ways = self._ways[1:]
                 else:
@@ -61,6 +66,9 @@ class Endpoint:
                 retries += 1
                 yield Retry(f"{trouble}; retry {retries} of {len(self._pauses)} in {pause:g} s")
                 await asyncio.sleep(pause)
+
+    def beside(self, name: str) -> "Endpoint":
+        return Endpoint(name, self._base_url, self._key)
 
     async def aclose(self) -> None:
         if self._connection:
@@ -91,8 +99,11 @@ class Endpoint:
             "max_tokens": request.max_tokens,
             "temperature": request.temperature,
             "stream_options": {"include_usage": True},
+            "seed": request.seed,
         }
-        options = {name: values[option] for option, name in self._options.items() if name}
+        options = {
+            name: values[option] for option, name in self._options.items() if name and values[option] is not None
+        }
         return {"model": self.name, "messages": request.messages(), "stream": True, **options}
 
     def _adapt(self, refusal: "Refusal") -> None:

@@ -23,6 +23,7 @@ class Request(Struct, frozen=True):
     max_tokens: int
     # A pydantic class that the reply should be the JSON of. The caller checks that it is.
     shape: Any = None
+    seed: int | None = None
 
     def messages(self) -> list[dict[str, str]]:
         system = [{"role": "system", "content": self.system}] if self.system else []
@@ -59,6 +60,9 @@ class Model(Protocol):
 
     def stream(self, request: Request) -> AsyncGenerator[Tokens | Retry | Finish]:
         """Closing the generator stops the reply. Raises `ModelProblem` or `TooLong`."""
+
+    def beside(self, name: str) -> "Model":
+        """Another model at the same place, not yet prepared. Raises `ModelProblem` if there can be none."""
 
     async def aclose(self) -> None: ...
 

@@ -14,10 +14,11 @@ from xpshifu.state.state import Event, State, event_kinds
 from xpshifu.steps import consult, questions
 from xpshifu.steps.probe import findings
 from xpshifu.steps.solve import guidance
+from xpshifu.steps.team import board
 from xpshifu.task.project import STATE_FOLDER
 
 # Imported so that `event_kinds` finds their events.
-EVENT_MODULES = (file_events, round_events, run_events, session_events, guidance, consult, questions, findings)
+EVENT_MODULES = (file_events, round_events, run_events, session_events, guidance, consult, questions, findings, board)
 
 
 def logs_of(folder: Path) -> list[Path]:

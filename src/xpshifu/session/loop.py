@@ -17,6 +17,8 @@ from xpshifu.steps.consult import OutOfTokens, Purse
 from xpshifu.steps.desk import Desk, Step
 from xpshifu.steps.solve.guidance import Answered, open_question, question_text
 from xpshifu.steps.solve.round import solve_round
+from xpshifu.steps.team.board import team_of
+from xpshifu.steps.team.order import due, ending
 from xpshifu.user.config import Config
 
 Until = Literal["run", "round", "question", "green"]
@@ -39,7 +41,7 @@ class Budget(Struct, frozen=True):
 
 
 async def go(session: Session, budget: Budget, until: Until, then: StepMaker | None = None) -> None:
-    """Run the cases, then make rounds. It stops at green, when the budget is spent, or sooner as `until` says.
+    """Run the cases, then make rounds. It stops at green or when a team is done, or as the budget and `until` say.
 
     `then` follows a green, on what is left of the budget.
     """
@@ -76,8 +78,11 @@ async def _bounded(session: Session, budget: Budget) -> AsyncIterator[asyncio.Ti
 
 async def _rounds(session: Session, budget: Budget, until: Until, clock: asyncio.Timeout) -> None:
     start = session.state.spent
-    while session.state.wants_code:
-        state = session.state
+    while True:
+        state, turn = session.state, due(session.state)
+        # A team does one job. Whether it starts another is for the Shifu to say.
+        if not (state.wants_code or turn) or (turn and not turn.before and state.spent != start and ending(state)):
+            return
         if changes.candidate_is_better(state):
             await session.perform(_keep(session))
             await session.perform(check(session))
@@ -92,24 +97,32 @@ async def _rounds(session: Session, budget: Budget, until: Until, clock: asyncio
             advice = ". A clearer spec, a hint or a stronger model may help" * (budget.calls > 3)
             session.stopped(Stopped(f"stopped: the budget of {count(budget.calls, 'call')} is spent{advice}"))
             return
-        await _wait_for_model(session, None if budget.includes_loading else clock)
-        await session.perform(solve_round(session, budget.left(start, state.spent)))
+        await _wait_for_model(session, None if budget.includes_loading else clock, turn.role.model if turn else "")
+        await session.perform(_next_step(session, budget.left(start, state.spent)))
         await session.perform(check(session))
-        if until == "round" and session.state.head != state.head:
+        if until == "round" and (session.state.head != state.head or (turn and session.state.done is not state.done)):
             return
+
+
+def _next_step(session: Session, purse: Purse) -> Step:
+    if team_of(session.state) is None:
+        return solve_round(session, purse)
+    from xpshifu.steps.team.step import take_turn
+
+    return take_turn(session, purse, lambda name: session._slot.named(name, session.config))
 
 
 async def _keep(session: Session) -> Step:
     yield changes.keep(session.state)
 
 
-async def _wait_for_model(session: Session, paused: asyncio.Timeout | None) -> None:
+async def _wait_for_model(session: Session, paused: asyncio.Timeout | None, name: str = "") -> None:
     now = asyncio.get_running_loop().time
     left = ((paused and paused.when()) or 0) - now()
     if paused:
         paused.reschedule(None)
     try:
-        await session.model()
+        await session._slot.named(name, session.config)
     except Problem as problem:
         session.stopped(Stopped(str(problem), "bad"))
         raise

@@ -12,8 +12,9 @@ from xpshifu.steps.probe.findings import was_probed
 from xpshifu.steps.questions import open_questions
 from xpshifu.steps.solve.guidance import open_question, question_text, steer
 from xpshifu.steps.solve.tack import choose_tack
+from xpshifu.steps.team.order import Due, due, ending
 
-Kind = Literal["mend", "spec", "review", "draft", "run", "answer", "round", "overrule", "probe", "offer"]
+Kind = Literal["mend", "spec", "review", "draft", "run", "answer", "round", "turn", "overrule", "probe", "offer"]
 
 
 class NextAction(Struct, frozen=True):
@@ -31,6 +32,9 @@ def next_action(state: State) -> NextAction:
         return NextAction("review", f"asks which is right, for {count(waiting, 'input')}")
     if not task.spec and state.snapshot.is_stub:
         return NextAction("spec", "opens the spec")
+    turn = due(state)
+    if turn and state.status in ("unverified", "green"):
+        return _turn(state, turn)
     if not task.cases:
         return NextAction("draft", "drafts some cases for you to review")
     if state.status == "unrun":
@@ -50,6 +54,8 @@ def next_action(state: State) -> NextAction:
         return NextAction("round", "keeps the candidate, which is now the better code")
     if question := open_question(state):
         return NextAction("answer", f"asks which is right: {question_text(state, question)}")
+    if turn:
+        return _turn(state, turn)
     tack = choose_tack(state)
     aim = (tack.broken or tack.failing)[0].mention(task.settings.name) if tack.failing else "in general"
     words = {
@@ -62,3 +68,8 @@ def next_action(state: State) -> NextAction:
     return NextAction(
         "round", "sends your wording" if given.wording else words[tack.shape] + ", with your hint" * bool(given.hint)
     )
+
+
+def _turn(state: State, turn: Due) -> NextAction:
+    words = "starts the team again" if ending(state) else turn.words
+    return NextAction("turn", "sends your wording" if steer(state).wording else words)

@@ -22,10 +22,11 @@ class Asked(Event, frozen=True):
     temperature: float
     context: tuple[Text, ...] = ()
     rewritable: bool = False
+    model: str = ""  # if it is not the session's
 
     def apply(self, state: State) -> State:
         number = len(state.rounds) + 1
-        request = (self.tack, state.model, self.system, self.prompt, self.context, self.rewritable)
+        request = (self.tack, self.model or state.model, self.system, self.prompt, self.context, self.rewritable)
         opened = Round(number, state.head, state.snapshot, None, *request)
         return state.but(rounds=(*state.rounds, opened), log=Stack(number, state.log), live=Live())
 

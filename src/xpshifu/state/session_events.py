@@ -28,7 +28,7 @@ class Opened(Event, frozen=True):
     def apply(self, state: State) -> State:
         if state.open_round:
             state = Stopped("xpshifu ended during this round").apply(state)
-        return state.but(name=self.name, pending=None).without_runs()
+        return state.but(name=self.name, pending=None, live=Live()).without_runs()
 
 
 class Noted(Event, frozen=True):

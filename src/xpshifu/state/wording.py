@@ -71,6 +71,8 @@ def round_result(round_: Round) -> tuple[str, Tone]:
     match round_.outcome:
         case "kept" if round_.run and round_.run.green:
             return f"kept, green {score}: {round_.reason}", "good"
+        case "kept" if not round_.run:
+            return f"kept, unverified: {round_.reason}", "warning"
         case "kept":
             return f"kept, red {score}: {round_.reason}", "plain"
         case "candidate":

@@ -53,6 +53,7 @@ class Consulted(Event, frozen=True):
     prompt: Text
     reply: Text
     cost: Cost
+    timings: tuple[tuple[float, int], ...] = ()  # as of a round's reply
 
     def apply(self, state: State) -> State:
         return state.but(spent=state.spent + self.cost, live=Live())
@@ -61,12 +62,12 @@ class Consulted(Event, frozen=True):
 class Consultant:
     def __init__(self, model: Model, config: Config, purse: Purse) -> None:
         self._model, self._price, self.purse = model, config.prices.get(model.name), purse
-        self.reply = ""
+        self.reply, self.cost = "", Cost()
 
     async def ask(
         self, purpose: str, request: Request, is_enough: Callable[[str], bool] = lambda answer: False
     ) -> Step:
-        """Afterwards `reply` holds the answer."""
+        """Afterwards `reply` holds the answer, and `cost` what it took."""
         limit = min(request.max_tokens, self.purse.room_for(request.system + request.prompt))
         request = Request(request.system, request.prompt, request.temperature, limit, request.shape)
         listener = Listener(request, self._price, is_enough)
@@ -81,8 +82,10 @@ class Consultant:
         except (Problem, asyncio.CancelledError) as error:
             failure = error
         replied = listener.replied()
-        self.reply = replied.text
+        self.reply, self.cost = replied.text, replied.cost
         self.purse.pay(replied.cost)
-        yield Consulted(purpose, Text(request.system), Text(request.prompt), replied.text, replied.cost)
+        yield Consulted(
+            purpose, Text(request.system), Text(request.prompt), replied.text, replied.cost, replied.timings
+        )
         if failure:
             raise failure

@@ -18,8 +18,14 @@ PURPOSES = {
     "refactor": "green code, to be made simpler",
     "draft": "asks for cases",
     "inputs": "asks for inputs to probe with",
+    "team": "goes with every request of a team",
+    "turn": "the blackboard, as each role of a team reads it",
 }
 DRAFT_SLOTS = ("language", "fence", "entry", "signature", "spec", "code", "examples", "feature", "count", "hint")
+TURN_SLOTS = (
+    *("language", "fence", "entry", "signature", "spec", "examples", "code", "failures", "hidden", "context", "hint"),
+    *("members", "plan", "listing", "reports", "role", "instruction"),
+)
 _SLOT = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
 

@@ -19,6 +19,14 @@ class Price(Struct, frozen=True, forbid_unknown_fields=True):
     output: Dollars
 
 
+class Served(Struct, frozen=True, forbid_unknown_fields=True):
+    """A model that a team's role may name. The embedded one has no `base_url`."""
+
+    model: str
+    base_url: str | None = None
+    api_key_env: str | None = None
+
+
 class Config(Struct, frozen=True):
     model: str | None = None
     base_url: str | None = None
@@ -29,6 +37,7 @@ class Config(Struct, frozen=True):
     theme: str = "dark"
     keys: dict[str, str] = {}
     prices: dict[str, Price] = {}
+    models: dict[str, Served] = {}
 
 
 def config_path() -> Path:

@@ -19,6 +19,7 @@ def key_for(base_url: str, config: Config) -> str | None:
     given = [
         (os.environ.get("OPENAI_BASE_URL") or OPENAI_URL, os.environ.get("OPENAI_API_KEY")),
         (config.base_url or OPENAI_URL, os.environ.get(config.api_key_env or "")),
+        *((each.base_url or "", os.environ.get(each.api_key_env or "")) for each in config.models.values()),
         *_saved().items(),
     ]
     return next((key.strip() for url, key in given if key and host(url) == host(base_url)), None)
@@ -39,11 +40,8 @@ def host(url: str) -> str:
 
 def environment_without_keys(config: Config) -> dict[str, str]:
     """For children that need the user's environment, such as their editor."""
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if not name.endswith("_API_KEY") and name != config.api_key_env
-    }
+    named = {config.api_key_env, *(each.api_key_env for each in config.models.values())}
+    return {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY") and name not in named}
 
 
 def _path() -> Path:

@@ -39,6 +39,11 @@ def steer(state: State) -> Steer:
     return found
 
 
+def unworded(state: State) -> State:
+    """The state without the Shifu's wording, which was for a request that is no longer the next."""
+    return state.with_part(replace(steer(state), wording=None))
+
+
 def guidance(state: State) -> Guidance:
     return state.part(Guidance)
 
@@ -74,8 +79,8 @@ class RoomFound(Event, frozen=True):
     characters: int
 
     def apply(self, state: State) -> State:
-        state = state.with_part(replace(steer(state), wording=None))
-        return _with(state, room={**guidance(state).room, state.model: self.characters})
+        model = state.rounds[-1].model if state.rounds else state.model
+        return _with(unworded(state), room={**guidance(state).room, model: self.characters})
 
 
 class Questioned(Event, frozen=True):

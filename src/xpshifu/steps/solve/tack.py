@@ -14,6 +14,7 @@ Shape = Literal["complete", "terse", "repair", "regression"]
 MENDING: tuple[Shape, ...] = ("repair", "regression")
 _MEMORY = 24  # rounds
 _NEAR_COPY = 0.9
+_NO_RUN = Run(None, {})
 
 
 class Tack(Struct, frozen=True):
@@ -27,14 +28,18 @@ class Tack(Struct, frozen=True):
     rewritable: bool
 
 
-def choose_tack(state: State) -> Tack:
-    assert state.run
-    kept_run, afresh = state.run, rewritable(state)
+def tack_on(state: State, shape: Shape, code: str) -> Tack:
+    run, kept_run = state.runs.get(code, _NO_RUN), state.run or _NO_RUN
+    failing = tuple(case for case in state.task.cases if case.key in run.verdicts and case.key not in run.passed)
+    broken = tuple(case for case in failing if case.key in kept_run.passed or state.regressed(case))
+    return Tack("regression" if broken and shape == "repair" else shape, code, run, failing, broken, rewritable(state))
 
-    def tack(shape: Shape, code: str = state.code, run: Run = kept_run) -> Tack:
-        failing = tuple(case for case in state.task.cases if case.key not in run.passed)
-        broken = tuple(case for case in failing if case.key in kept_run.passed or state.regressed(case))
-        return Tack("regression" if broken and shape == "repair" else shape, code, run, failing, broken, afresh)
+
+def choose_tack(state: State) -> Tack:
+    kept_run, afresh = state.run or _NO_RUN, rewritable(state)
+
+    def tack(shape: Shape, code: str = state.code) -> Tack:
+        return tack_on(state, shape, code)
 
     recent = list(islice(state.ancestry(), _MEMORY))
     # The rounds spent on today's problem: since the last one kept, and since the cases last changed.
@@ -48,8 +53,8 @@ def choose_tack(state: State) -> Tack:
         partial = bool(recent) and _same_problem(recent[0], state)
         if not (partial and afresh and _repairs_stall(recent, state)):
             return tack("repair")
-    elif state.candidate and (run := state.runs.get(state.candidate[1])) and _worth_mending(streak, recent, state):
-        return tack("repair", state.candidate[1], run)
+    elif state.candidate and state.candidate[1] in state.runs and _worth_mending(streak, recent, state):
+        return tack("repair", state.candidate[1])
     if not afresh:
         return tack("repair")
     fresh = [each.tack for each in recent if each.tack not in MENDING]
