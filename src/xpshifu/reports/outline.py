@@ -10,6 +10,7 @@ from xpshifu.languages import language_of
 from xpshifu.state.records import Round, Run, Snapshot, Tone
 from xpshifu.state.state import State
 from xpshifu.state.wording import SIGNS, round_result, round_title
+from xpshifu.steps.team.board import Board, summary
 from xpshifu.task.task import Task
 
 _ROWS = 200
@@ -59,8 +60,20 @@ def outline(state: State, warning: str = "") -> Iterator[Part]:
         yield Code(language.excerpt(state.code, task.settings.name), language.fence)
     yield Heading(2, "Rounds")
     on_the_way = {each.number for each in state.ancestry()}
+    yield from _turns(state, 0)
     for each in state.rounds:
         yield from _round(each, each.number in on_the_way)
+        yield from _turns(state, each.number)
+
+
+def _turns(state: State, after: int) -> Iterator[Part]:
+    """What a team's other roles wrote after a round."""
+    for turn in state.part(Board).turns:
+        if turn.round == after and turn.role.does != "code":
+            edited = ", then edited by the Shifu" * turn.edited
+            yield Heading(3, summary(turn).capitalize())
+            yield Paragraph(f"With {turn.model}: {turn.cost}, {turn.cost.seconds:.1f} s{edited}.")
+            yield from [Code(_without_files(turn.text, state.snapshot))] * bool(turn.text)
 
 
 def _round(round_: Round, on_the_way: bool) -> Iterator[Part]:

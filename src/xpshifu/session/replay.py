@@ -6,12 +6,15 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from xpshifu.journal.texts import Text
 from xpshifu.session.logs import fold_log
 from xpshifu.state.file_events import Change, FilesSeen
 from xpshifu.state.round_events import Judged, Replied, Streamed
 from xpshifu.state.run_events import Ran
 from xpshifu.state.session_events import ModelChosen, Opened
 from xpshifu.state.state import Event, State
+from xpshifu.steps.consult import Consulted, Consulting
+from xpshifu.steps.team.board import Board, TurnBegan
 
 SPEEDS = (0.5, 1, 2, 4, 8, 16)
 LONGEST_WAIT = 1.2
@@ -81,6 +84,9 @@ class Player:
         goal = self.stops[bisect_right(self.stops, self.position)]
         state = self._state_at(self.position)
         for event in self._events[self.position : goal]:
+            if isinstance(event, Consulted) and event.timings:
+                state = Consulting(event.purpose).apply(state)
+                event = Replied(event.reply, Text(), event.cost, timings=event.timings)
             if isinstance(event, Replied):
                 heard = len(self.state.live.reasoning + self.state.live.reply)  # before a pause
                 for seconds, size in _stream(event):
@@ -98,6 +104,9 @@ class Player:
         if position % _CHECKPOINT_EVERY == 0:
             self._checkpoints.append(state)
         silent = isinstance(event, Change | Opened | ModelChosen | Ran) or (isinstance(event, Judged) and event.better)
+        if begun := state.part(Board).begun:  # a turn shows when its round opens, or when it is posted
+            silent |= isinstance(event, TurnBegan) and begun.role.does == "code"
+            silent |= isinstance(event, Consulted) and event.purpose == begun.purpose
         if not silent and (self.stops or isinstance(event, FilesSeen)):
             self.stops.append(position)
             if state.rounds and not state.open_round and len(self.round_ends) < len(state.rounds):

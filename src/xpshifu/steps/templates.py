@@ -22,10 +22,6 @@ PURPOSES = {
     "turn": "the blackboard, as each role of a team reads it",
 }
 DRAFT_SLOTS = ("language", "fence", "entry", "signature", "spec", "code", "examples", "feature", "count", "hint")
-TURN_SLOTS = (
-    *("language", "fence", "entry", "signature", "spec", "examples", "code", "failures", "hidden", "context", "hint"),
-    *("members", "plan", "listing", "reports", "role", "instruction"),
-)
 _SLOT = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
 

@@ -1,4 +1,4 @@
-"""The screen with the four panes."""
+"""The screen with the panes."""
 
 import time
 from typing import TYPE_CHECKING
@@ -6,12 +6,16 @@ from typing import TYPE_CHECKING
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
+from textual.geometry import Size
 from textual.screen import Screen
 
 from xpshifu.session.next_action import next_action
 from xpshifu.state.records import Tone
+from xpshifu.steps.team.board import team_of
+from xpshifu.steps.team.order import present_job, readable
 from xpshifu.tui.actions import ACTIONS
 from xpshifu.tui.panes.bars import Bar, Piece, progress_bar, status_line, timeline
+from xpshifu.tui.panes.blackboard import BlackboardPane
 from xpshifu.tui.panes.cases import CasesPane
 from xpshifu.tui.panes.code import CodePane
 from xpshifu.tui.panes.log import LogPane
@@ -25,7 +29,7 @@ if TYPE_CHECKING:
 
 _FRAME = 1 / 25  # seconds between redraws while events keep coming
 _FRAME_OF_A_RUN = 1 / 8  # drawing takes a core from the cases
-_NARROW, _WIDE = 70, 170
+_NARROW, _WIDE, _TALL = 70, 170, 40
 
 
 class Stage(Screen[None], inherit_bindings=False):
@@ -36,7 +40,7 @@ class Stage(Screen[None], inherit_bindings=False):
         self.shifu = shifu
         self.spec, self.cases = SpecPane("spec", 1), CasesPane("cases", 2)
         self.code, self.log_pane = CodePane("code", 3), LogPane("log", 4)
-        self.panes: tuple[TaskPane, ...] = (self.spec, self.cases, self.code, self.log_pane)
+        self.blackboard = BlackboardPane("blackboard", 5)
         self.cases.on_choose = self.changed
         self.log_pane.selected = lambda: (self.cases.case, self.cases.chosen)
         self._status, self._next, self._keys = Bar("status"), Bar("next"), Bar("keys")
@@ -46,19 +50,26 @@ class Stage(Screen[None], inherit_bindings=False):
         self.message: tuple[str, Tone] | None = None
         self._drawn_at = 0.0
         self._due = False
-        self._fit(shifu.size.width)
+        self._fit(shifu.size)
 
     def compose(self) -> ComposeResult:
         yield self._status
         yield Container(
-            Container(self.spec, self.cases, id="left"), Container(self.code, self.log_pane, id="right"), id="panes"
+            Container(self.spec, self.cases, id="left"),
+            Container(self.code, self.blackboard, self.log_pane, id="right"),
+            id="panes",
         )
         yield self._next
         yield self._keys
 
     @property
+    def panes(self) -> tuple[TaskPane, ...]:
+        has_team = team_of(self.shifu.bench.state) is not None
+        return (self.spec, self.cases, self.code, self.log_pane, *[self.blackboard] * has_team)
+
+    @property
     def pane(self) -> TaskPane:
-        return self.focused if isinstance(self.focused, TaskPane) else self.cases
+        return next((pane for pane in self.panes if pane is self.focused), self.cases)
 
     @property
     def view(self) -> View:
@@ -83,6 +94,7 @@ class Stage(Screen[None], inherit_bindings=False):
     def redraw(self) -> None:
         self._due, self._drawn_at = False, time.monotonic()
         view, width = self.view, self.shifu.size.width
+        self._arrange(view)
         for pane in self.panes:
             pane.show(view)
         bench = self.shifu.bench
@@ -94,15 +106,25 @@ class Stage(Screen[None], inherit_bindings=False):
         self.redraw()
 
     def on_resize(self, event: events.Resize) -> None:
-        self._fit(event.size.width)
+        self._fit(event.size)
         self.redraw()
 
     def on_descendant_focus(self) -> None:
         self.changed()
 
-    def _fit(self, width: int) -> None:
-        self.set_class(width < _NARROW, "narrow")
-        self.set_class(width >= _WIDE, "wide")
+    def _fit(self, size: Size) -> None:
+        self.set_class(size.width < _NARROW, "narrow")
+        self.set_class(size.width >= _WIDE, "wide")
+        self.set_class(size.height >= _TALL and _NARROW <= size.width < _WIDE, "tall")
+
+    def _arrange(self, view: View) -> None:
+        """A team's blackboard takes the log's place, until the log has something that the Shifu has asked for."""
+        has_team = self.blackboard in self.panes
+        if not has_team and self.focused is self.blackboard:
+            self.shifu.act("log")
+        asked = self.pane is self.log_pane or view.viewing is not None or self.cases.chosen
+        self.set_class(has_team, "team")
+        self.set_class(has_team and asked and self.pane is not self.blackboard, "logging")
 
     def _redraw_if_due(self) -> None:
         if self._due and self.is_attached:
@@ -148,6 +170,7 @@ class Stage(Screen[None], inherit_bindings=False):
             names = [
                 "step",
                 "go",
+                *["amend"] * bool(readable(present_job(view.state)) and not bench.busy),
                 *keep,
                 *offers[:1],
                 "draft",
@@ -159,6 +182,7 @@ class Stage(Screen[None], inherit_bindings=False):
                 "tree",
                 "prompt",
                 "model",
+                "team",
             ]
             names += ["run", "diff", "sessions", "search", "zoom", "palette", "quit"]
         labels = {"earlier": "rounds"} if view.viewing is None else {"stop": "present"}

@@ -8,6 +8,7 @@ from msgspec import Struct
 from xpshifu.languages import language_of
 from xpshifu.state.records import Round, Run, Snapshot
 from xpshifu.state.state import State
+from xpshifu.steps.team.board import CODER
 
 
 class Shown(Struct, frozen=True):
@@ -73,8 +74,10 @@ class View(Struct, frozen=True, eq=False, dict=True):
             return Shown(
                 self.snapshot.code, label, "warning", run=(viewed or state.round(1)).baseline if state.rounds else None
             )
-        if state.candidate and (state.wants_code or state.candidate[0].tack == "refactor"):
+        if state.candidate and (state.wants_code or state.candidate[0].tack in ("refactor", CODER)):
             attempt, code = state.candidate
+            if state.status == "unverified":
+                return Shown(code, "candidate, not kept", "warning", state.code, round=attempt)
             if code in state.runs:
                 return Shown(
                     code,

@@ -8,6 +8,7 @@ from msgspec import Struct
 from xpshifu.languages import language_of
 from xpshifu.state.records import Round, Run
 from xpshifu.state.state import State
+from xpshifu.steps.solve.stated import only_names_entry
 from xpshifu.task.case import Case
 
 Shape = Literal["complete", "terse", "repair", "regression"]
@@ -45,7 +46,7 @@ def choose_tack(state: State) -> Tack:
     # The rounds spent on today's problem: since the last one kept, and since the cases last changed.
     streak = list(takewhile(lambda each: each.outcome != "kept" and _same_problem(each, state), recent))
     if not streak and state.snapshot.is_stub:
-        return tack("complete")
+        return tack("terse" if only_names_entry(state) else "complete")
     if afresh and (kept_run.suspect or (streak and streak[0].run and streak[0].run.suspect)):
         return tack("terse")  # shown a table, a model only extends it
     if not streak:

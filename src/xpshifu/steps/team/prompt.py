@@ -9,7 +9,7 @@ from xpshifu.journal.texts import Text
 from xpshifu.state.round_events import Asked
 from xpshifu.state.state import State
 from xpshifu.steps.solve.guidance import steer
-from xpshifu.steps.solve.prompt import slots
+from xpshifu.steps.solve.prompt import SLOTS, slots
 from xpshifu.steps.solve.tack import Tack, rewritable, tack_on
 from xpshifu.steps.team.board import CODER, turns
 from xpshifu.steps.team.order import Due, readable, working_code
@@ -18,6 +18,7 @@ from xpshifu.steps.templates import fill, template
 from xpshifu.task.task import PROMPTS
 from xpshifu.user.places import PACKAGE
 
+TURN_SLOTS = (*SLOTS, "members", "plan", "listing", "reports", "role", "instruction")
 _SAMPLING = 0.8
 
 

@@ -12,8 +12,9 @@ from xpshifu.files import text, yaml_nodes
 from xpshifu.files.problem import Problem, unknown
 from xpshifu.files.safe import encodable
 from xpshifu.files.yaml_nodes import Node
+from xpshifu.steps.team.prompt import TURN_SLOTS
 from xpshifu.steps.team.team import INTERACTIONS, MOST_INTERACTIONS, Duty, Role, Style, Team
-from xpshifu.steps.templates import TURN_SLOTS, fill
+from xpshifu.steps.templates import fill
 from xpshifu.user.places import config_folder, shipped
 
 CLASSIC = "classic"

@@ -10,7 +10,7 @@ from xpshifu.steps.solve.guidance import Answered, open_question, question_text
 from xpshifu.task.task import SPEC
 from xpshifu.tui.app import Shifu
 from xpshifu.tui.dialogs.picker import Item, Picker
-from xpshifu.tui.flows import deciding, editing, panes, rounds, sessions, sharing, start
+from xpshifu.tui.flows import deciding, editing, panes, rounds, sessions, sharing, start, teams
 from xpshifu.tui.flows.saving import make_change
 
 
@@ -58,6 +58,7 @@ async def keep(app: Shifu) -> None:
 async def _advance(app: Shifu, until: Until) -> None:
     await app.bench.require_idle(app.keymap.key("stop"))
     app.bench.live.refresh()
+    teams.reread(app)
     app.stage.look_at(None)
     match next_action(app.bench.state).kind:
         case "mend":
@@ -73,6 +74,8 @@ async def _advance(app: Shifu, until: Until) -> None:
         case "overrule":
             if await deciding.overrule(app, app.bench.state.run.suspect if app.bench.state.run else "") is False:
                 app.bench.start(until)
+        case "turn":
+            app.bench.start(until)
         case "run" if until == "round":
             app.bench.start("run")
         case "answer":

@@ -4,6 +4,7 @@ from xpshifu.files.problem import Problem, count
 from xpshifu.files.safe import encodable
 from xpshifu.tui.app import Shifu
 from xpshifu.tui.dialogs.form import Field, Form
+from xpshifu.tui.flows import editing, teams
 from xpshifu.tui.panes.task_pane import TaskPane
 
 _FAR = 10**9
@@ -23,6 +24,20 @@ def code(app: Shifu) -> None:
 
 def log(app: Shifu) -> None:
     _focus(app, 3)
+
+
+def blackboard(app: Shifu) -> None:
+    if app.stage.blackboard not in app.stage.panes:
+        raise Problem("there is no team" + f"; {app.keymap.key('team')} chooses one" * (not app.bench.player))
+    _focus(app, 4)
+
+
+async def edit(app: Shifu, *, outside: bool = False) -> None:
+    await (teams.amend if app.stage.pane is app.stage.blackboard else editing.edit)(app, outside=outside)
+
+
+async def editor(app: Shifu) -> None:
+    await edit(app, outside=True)
 
 
 def next_pane(app: Shifu) -> None:
@@ -122,7 +137,7 @@ def _focus(app: Shifu, index: int) -> None:
 
 def _zoom(app: Shifu, chosen: TaskPane | None) -> None:
     stage = app.stage
-    for widget in (*stage.panes, *stage.query("#left, #right")):
+    for widget in stage.query("TaskPane, #left, #right"):
         is_chosen = chosen is not None and widget in (chosen, chosen.parent)
         widget.set_class(is_chosen, "zoomed")
         widget.set_class(chosen is not None and not is_chosen, "beside-zoom")

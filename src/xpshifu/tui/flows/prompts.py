@@ -5,6 +5,8 @@ from xpshifu.journal.texts import Text
 from xpshifu.models.model import estimate_tokens
 from xpshifu.steps.solve.guidance import Hinted, Reworded, steer
 from xpshifu.steps.solve.prompt import SLOTS, next_request
+from xpshifu.steps.team.order import due
+from xpshifu.steps.team.prompt import TURN_SLOTS, turn_request
 from xpshifu.steps.templates import DRAFT_SLOTS, PURPOSES, built_in, fill, template_path
 from xpshifu.tui.app import Shifu
 from xpshifu.tui.dialogs.editor import Subject
@@ -28,12 +30,13 @@ async def prompt(app: Shifu) -> None:
     session = app.bench.live
     await app.bench.finishes_within(0.5)
     session.refresh()
-    if not session.state.wants_code:
+    turn = due(session.state) if session.state.status != "unrun" else None
+    if not (session.state.wants_code or turn):
         causes = {"green": "the code is green", "unverified": "there are no cases", "broken": "a file has a mistake"}
         cause = causes.get(session.state.status, "the cases have not run")
         await templates(app, f"No request is due, since {cause}. These are the prompts that requests are made from.")
         return
-    asked = next_request(session.state)[1]
+    asked = (turn_request(session.state, turn) if turn else next_request(session.state))[1]
     whole = f"{_SYSTEM}{asked.system}{_PROMPT}{asked.prompt}"
 
     def check(typed: str) -> str:
@@ -57,7 +60,7 @@ async def prompt(app: Shifu) -> None:
         other_key=("ctrl+t", "for the task"),
     )
     if await edit_text(app, f"request {hash(whole)}", None, lambda _: subject, save) == "ctrl+t":
-        await _edit_template(app, asked.tack)
+        await _edit_template(app, "turn" if turn else asked.tack)
 
 
 async def templates(app: Shifu, text: str = "") -> None:
@@ -70,7 +73,7 @@ async def templates(app: Shifu, text: str = "") -> None:
 async def _edit_template(app: Shifu, name: str) -> None:
     path = template_path(name)
     start = app.bench.state.task.files.get(path, built_in()[name])
-    slots = dict.fromkeys(DRAFT_SLOTS if name == "draft" else SLOTS, "")
+    slots = dict.fromkeys({"draft": DRAFT_SLOTS, "team": TURN_SLOTS, "turn": TURN_SLOTS}.get(name, SLOTS), "")
     await edit_file(app, path, start=start, line=1, check=lambda typed: fill(typed, slots, name))
 
 
