@@ -1,4 +1,4 @@
-about: the same, with a tester whose calls are run
+about: an analyst, a coder, and a tester whose calls are run
 order: [analyst, coder, tester]
 roles:
   tester:

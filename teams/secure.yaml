@@ -5,4 +5,4 @@ roles:
     does: review
     instruction: >-
       Look for ways in which hostile input could abuse the code: injection, eval, paths that escape,
-      or work and memory without bound. Name each in one sentence. Write no code.
+      or work and memory without bound. Say in one or two sentences what you find. Write no code.

@@ -21,7 +21,7 @@ from xpshifu.task.folder import TaskFolder
 from xpshifu.task.project import is_packages, is_private, tasks_below
 from xpshifu.task.task import SPEC, Files, Task
 
-_EXAMPLES = re.compile(r"^\s*>>>|\bfor examples?\s*:|^\s*(for )?examples?\b[ \d]*(:|$)", re.IGNORECASE | re.MULTILINE)
+_EXAMPLES = re.compile(r"^\s*>>>|\bfor examples?\s*:|^\W*(for )?examples?\b", re.IGNORECASE | re.MULTILINE)
 
 
 class Exam(Struct, frozen=True):
@@ -78,6 +78,8 @@ def _of_exercise(exercise: Exercise) -> Exam:
     start = {TARGET: text.ended(exercise.preamble)} if exercise.preamble else {}
     files = exercise.files(exercise.examples) | start | {SPEC: text.ended(exercise.spec + quoted)}
     prose = _EXAMPLES.split(exercise.spec)[0].strip() or exercise.spec
+    if not re.search(rf"{exercise.entry}\([a-z]\b", prose):  # in a recurrence, such lines are the definition
+        prose = re.split(rf"\n\s*{exercise.entry}\(", prose)[0]
     description = blank_files(TARGET, exercise.entry, prose + quoted) | start
     return Exam(exercise.name, files, description, exercise.reference, exercise.tests)
 

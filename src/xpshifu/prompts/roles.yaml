@@ -1,7 +1,7 @@
 # What each duty is told, unless a team file says otherwise. `reply` is always added, since the answer is read by it.
 plan:
-  instruction: Break the requirement into a few small problems, and give a plan of at most five short steps.
-  reply: Write only the numbered steps, in words, with no code.
+  instruction: Break the requirement into small problems, and give a very short plan for the coder.
+  reply: Write only 3 or 4 numbered steps of a few words each, with no code.
   example: |
     Requirement: Write `longest_run(items)`: the length of the longest run of equal neighbours.
 
@@ -11,7 +11,7 @@ plan:
     4. Give the largest count.
 code:
   instruction: Write `{{signature}}` so that it meets the requirement. Follow any plan, and mend whatever is reported.
-  reply: Reply with one complete {{language}} code block, with no tests.
+  reply: 'Write only the code, in one {{language}} block: no docstring, no comments, no tests.'
   example: |
     Requirement: Write `longest_run(items)` in Python: the length of the longest run of equal neighbours.
 
@@ -25,8 +25,9 @@ code:
     ```
 review:
   instruction: >-
-    Review the code for function, readability and maintainability. Name each problem in one sentence. Write no code.
-  reply: 'End with the line "Verdict: FAIL" if the code must change, or else "Verdict: PASS".'
+    Review the code for function, readability and maintainability.
+    Say in one or two sentences what is wrong, if anything. Write no code.
+  reply: 'Then end with the line "Verdict: FAIL" if the code must change, or else "Verdict: PASS".'
   example: |
     Requirement: Write `mean(numbers)`: their mean, or 0 if there are none.
     The code: `return sum(numbers) / len(numbers)`

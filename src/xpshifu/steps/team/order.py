@@ -68,7 +68,7 @@ def ending(state: State) -> str:
         return "the team is done: nothing more is reported"
     if not team.roles[-1].tests:
         return "the team is done: it has nobody to test the code"
-    return f"the team is done: it may make {count(team.interactions, 'repair')}"
+    return f"the team is done: its limit is {count(team.interactions, 'repair')}"
 
 
 def _following(state: State, team: Team, made: list[Turn]) -> Role | None:

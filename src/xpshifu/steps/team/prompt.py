@@ -46,7 +46,7 @@ def turn_request(state: State, turn: Due) -> tuple[Tack, Asked]:
 
 def _worded(state: State, turn: Due, tack: Tack, values: dict[str, str]) -> tuple[str, str]:
     team, role, brief = turn.team, turn.role, _briefs()[turn.role.does]
-    notes = [each for each in readable(turn.before) if each.text and not each.clean]
+    notes = [each for each in readable(turn.before) if each.text and not (each.clean and each.role.does == "calls")]
 
     def quoted(*, reports: bool) -> str:
         chosen = [each for each in notes if each.role.tests == reports]

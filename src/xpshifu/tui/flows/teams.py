@@ -60,7 +60,7 @@ async def amend(app: Shifu, *, outside: bool = False) -> None:
     def subject(base: Turn) -> Subject:
         title, tests = f"Edit the {base.role.name}'s {base.role.writes}", base.role.tests
         advice = "What must the coder change? Left empty, the report finds nothing." if tests else "No plan."
-        return Subject(title, "" if base.clean else base.text, f"{base.role.writes}.md", placeholder=advice)
+        return Subject(title, base.text, f"{base.role.writes}.md", placeholder=advice)
 
     async def save(base: Turn, typed: str) -> bool:
         if base not in readable(present_job(session.state)):

@@ -39,10 +39,8 @@ class BlackboardPane(TaskPane):
         # A finished turn is read from its start.
         self.top = len(self.rows) - len(latest) * (not now)
         following = now or due(state)
-        lineup = [
-            (f"{' › ' * bool(place)}{role.name}", "warning" if following and role == following.role else "muted")
-            for place, role in enumerate(team.roles)
-        ]
+        names = [(role.name, "warning" if following and role == following.role else "muted") for role in team.roles]
+        lineup = [piece for name in names for piece in ((" › ", "muted"), name)][1:]
         self.entitle([self.heading, (f"  {team.name}", "muted")], lineup * (width_of(lineup) < self.width - 2))
 
     def _turn(self, state: State, turn: Turn) -> list[Row]:
@@ -52,7 +50,7 @@ class BlackboardPane(TaskPane):
             sign = OUTCOME_SIGNS[round_.outcome], round_tone(round_)
             heading = self._heading(turn, sign, f"round {round_.number}", f"{round_.model}, {round_.cost}")
             return [heading, *wrapped(result, self.width, tone, "  ")]
-        what = "plan" if not turn.role.tests else "finds nothing" if turn.clean else "report"
+        what = "plan" if not turn.role.tests else "says pass" if turn.clean else "says fail"
         source = "edited by you" if turn.edited else f"{turn.model}, {turn.cost}"
         heading = self._heading(turn, ("■", "accent"), what, source)
         return [heading, *self._text(turn.text, "muted" if turn.clean else "plain")]
