@@ -297,3 +297,10 @@ async def test_context_is_shown_and_can_be_called(sessions, tmp_path):
     )
     state = await rounds(session := sessions(tmp_path, "from util import twice\ndef double(n):\n    return twice(n)\n"))
     assert ("def twice" in prompts(session)[0], state.status) == (True, "green")
+
+
+async def test_a_prompt_leaves_out_the_cases_that_the_spec_shows_with_the_same_result(sessions, tmp_path):
+    spec = "Double it.\n>>> double(2)\n4\ndouble(3) == 60\n"
+    await rounds(session := sessions(make_task(tmp_path, spec_md=spec), RIGHT))
+    prompt = session.scripted.requests[0].prompt
+    assert [prompt.count(f"double({n})") for n in (2, 3, -1)] == [1, 2, 1]

@@ -96,7 +96,7 @@ def _of_folder(folder: Path, root: Path) -> Exam:
 
 
 def _without(task: Task, is_held_out: Callable[[Case], bool]) -> Files:
-    for index in reversed([index for index, case in enumerate(task.cases) if is_held_out(case)]):
+    for index in reversed([index for index, case in enumerate(task.calls) if is_held_out(case)]):
         task = Snapshot(Snapshot(task.files).with_changes(remove_case(task, index))).task
     return task.files
 

@@ -18,7 +18,7 @@ from xpshifu.languages.python.module import module_of, parse
 from xpshifu.languages.python.signature import header_of
 from xpshifu.task import case_file
 from xpshifu.task.case import Case
-from xpshifu.task.case_lines import parse_lines
+from xpshifu.task.case_lines import doctests, parse_lines
 from xpshifu.task.create import blank_files
 
 TARGET = "solution.py"
@@ -104,7 +104,7 @@ def load_humaneval(path: Path, extended: Path | None = None, examples: Path | No
             name, entry, reference = row.task_id, row.entry_point, row.prompt + row.canonical_solution
             asserts = [ast.unparse(node.test) for node in ast.walk(parse(row.test)) if isinstance(node, ast.Assert)]
             spec, preamble = _spec_and_preamble(reference, entry)
-            shown = _cases(given[name] if examples else _doctests(spec), entry)
+            shown = _cases(given[name] if examples else doctests(spec, entry), entry)
             tests = (f"{row.test}\ncheck({entry})", *["\n".join(more.get(name, ()))] * bool(extended))
             cases, held_out = _cases(asserts, "candidate"), _cases(more.get(name, ()), entry)
             exercises.append(Exercise(name, entry, spec, reference, cases, held_out, shown, preamble, tests))
@@ -117,10 +117,6 @@ def _spec_and_preamble(reference: str, entry: str) -> tuple[str, str]:
     texts = (node.value for node in getattr(piece.node, "body", ()) if isinstance(node, ast.Expr))
     spec = next((each.value for each in texts if isinstance(each, ast.Constant) and isinstance(each.value, str)), "")
     return cleandoc(spec), "".join(module.rows[: piece.start]).strip()
-
-
-def _doctests(spec: str) -> list[str]:
-    return re.findall(r"^[ \t]*>>> .*(?:\n(?![ \t]*>>>)[ \t]*\S.*)?", spec, re.MULTILINE)
 
 
 def _cases(asserts: Iterable[str], entry: str) -> tuple[Case, ...]:

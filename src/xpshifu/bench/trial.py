@@ -58,7 +58,7 @@ class Examiner:
         with tempfile.TemporaryDirectory(prefix="xpshifu-bench-") as scratch:
             exam.lay_out(place := Path(scratch, exam.name.replace("/", "_").lstrip(".")), files)
             session = Session(place, self._studio.config, lambda: model, log=None, confined=self._confined)
-            session._slot.open_colleague = lambda name, model, config: model.beside(name)
+            session.slot.open_colleague = lambda name, model, config: model.beside(name)
             try:
                 await _work(session, strategy)
                 if tally.failure:  # a probe goes on without the model, but that is not the strategy asked for

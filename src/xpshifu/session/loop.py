@@ -109,7 +109,7 @@ def _next_step(session: Session, purse: Purse) -> Step:
         return solve_round(session, purse)
     from xpshifu.steps.team.step import take_turn
 
-    return take_turn(session, purse, lambda name: session._slot.named(name, session.config))
+    return take_turn(session, purse, lambda name: session.slot.named(name, session.config))
 
 
 async def _keep(session: Session) -> Step:
@@ -122,7 +122,7 @@ async def _wait_for_model(session: Session, paused: asyncio.Timeout | None, name
     if paused:
         paused.reschedule(None)
     try:
-        await session._slot.named(name, session.config)
+        await session.slot.named(name, session.config)
     except Problem as problem:
         session.stopped(Stopped(str(problem), "bad"))
         raise

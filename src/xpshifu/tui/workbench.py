@@ -15,7 +15,7 @@ from xpshifu.session.logs import latest_log
 from xpshifu.session.session import Session
 from xpshifu.state.session_events import Noted
 from xpshifu.state.state import State
-from xpshifu.task.settings import SETTINGS
+from xpshifu.task.project import is_task
 from xpshifu.user.config import Config
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Workbench:
 
     def start_at(self, folder: Path, *, new_session: bool) -> None:
         self.folder = folder
-        if (folder / SETTINGS).exists():
+        if is_task(folder):
             self.session = self._session_of(folder, None if new_session else latest_log(folder))
 
     async def open_task(self, folder: Path, log: Path | None) -> None:

@@ -1,5 +1,6 @@
 """The request for a tack, cut to fit the model. Of hidden cases it tells only how many fail."""
 
+from collections.abc import Callable, Iterable
 from itertools import islice
 
 from msgspec import Struct
@@ -16,6 +17,7 @@ from xpshifu.state.round_events import Asked
 from xpshifu.state.state import State
 from xpshifu.steps.solve.context import code_to_show, context
 from xpshifu.steps.solve.guidance import guidance, steer
+from xpshifu.steps.solve.stated import only_names_entry, spec_shows
 from xpshifu.steps.solve.tack import MENDING, Tack, choose_tack
 from xpshifu.steps.templates import fill, template
 from xpshifu.task.case import Case
@@ -25,7 +27,7 @@ SLOTS = (
     *("language", "fence", "kind", "entry", "signature", "spec", "examples", "opening"),
     *("code", "failures", "hidden", "context", "hint"),
 )
-_SAMPLING = 0.8
+SAMPLING = 0.8
 _GENERAL = "Solve it for any input. Do not look up or special-case the examples."
 
 
@@ -47,23 +49,32 @@ _FITS = (
 
 def next_request(state: State) -> tuple[Tack, Asked]:
     """Exactly what the next round will send."""
-    tack, given, known = choose_tack(state), steer(state), guidance(state).room
-    room = known.get(state.model, DEFAULT_ROOM)
+    tack = choose_tack(state)
+    names = ("system", tack.shape if state.task.settings.entry else "whole")
+    asked = fitted(
+        state,
+        tack,
+        state.model,
+        lambda values: (fill(template(state.task.files, name), values, name) for name in names),
+    )
+    tried = any(each.tack == tack.shape and each.outcome != "kept" for each in islice(state.ancestry(), 24))
+    return tack, replace(asked, temperature=SAMPLING) if tried or tack.shape == "terse" else asked
+
+
+def fitted(state: State, tack: Tack, model: str, worded: Callable[[dict[str, str]], Iterable[str]]) -> Asked:
+    """`worded` makes the system prompt and the prompt from the slots."""
+    given, known = steer(state), guidance(state).room
     for fit in _FITS:
         values = slots(state, tack, fit)
-        system, prompt = given.wording or (
-            fill(template(state.task.files, name), values, name)
-            for name in ("system", tack.shape if state.task.settings.entry else "whole")
-        )
-        if given.wording or len(system) + len(prompt) <= room or (fit is _FITS[-1] and state.model not in known):
+        system, prompt = given.wording or worded(values)
+        fits = len(system) + len(prompt) <= known.get(model, DEFAULT_ROOM)
+        if given.wording or fits or (fit is _FITS[-1] and model not in known):
             # A prompt's first try is greedy. Sent again, it would only bring the same reply.
-            tried = any(each.tack == tack.shape and each.outcome != "kept" for each in islice(state.ancestry(), 24))
-            tried = tried or any(each.prompt == prompt and each.outcome != "stopped" for each in state.rounds[-50:])
-            temperature = _SAMPLING if tried or tack.shape == "terse" else 0.0
+            sent = any(each.prompt == prompt and each.outcome != "stopped" for each in state.rounds[-50:])
             context = (Text(values["context"]),) if values["context"] else ()
-            return tack, Asked(tack.shape, Text(system), Text(prompt), temperature, context, tack.rewritable)
+            return Asked(tack.shape, Text(system), Text(prompt), SAMPLING if sent else 0.0, context, tack.rewritable)
     way_out = "Shorten the spec or the context, or give the model a larger context (Ollama: OLLAMA_CONTEXT_LENGTH)"
-    raise ModelProblem(f"even the shortest prompt is too long for {state.model}. {way_out}")
+    raise ModelProblem(f"even the shortest prompt is too long for {model}. {way_out}")
 
 
 def slots(state: State, tack: Tack, fit: Fit = _FITS[0]) -> dict[str, str]:
@@ -77,6 +88,7 @@ def slots(state: State, tack: Tack, fit: Fit = _FITS[0]) -> dict[str, str]:
         if len(chosen) < fit.examples and not case.hidden:
             chosen.add(case.key)
     examples = list({case.key: case for case in task.calls if case.key in chosen and not case.hidden}.values())
+    examples = [case for case in examples if not spec_shows(task, case)]
     hidden = 0 if state.snapshot.is_stub and tack.code == state.code else sum(case.hidden for case in tack.failing)
     doctests = "\n".join(_doctest(case, entry, fit) for case in examples)
     return {
@@ -84,7 +96,7 @@ def slots(state: State, tack: Tack, fit: Fit = _FITS[0]) -> dict[str, str]:
         "fence": language.fence,
         "kind": language.kind(task),
         "entry": entry,
-        "signature": language.signature(task),
+        "signature": entry if only_names_entry(state) else language.signature(task),
         "spec": task.spec,
         "examples": "\n".join(_example(case, entry, fit) for case in examples),
         "opening": language.opening(task, f"{task.spec}\n\n{doctests}"),

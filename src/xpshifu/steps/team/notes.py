@@ -29,7 +29,7 @@ _BULLET = re.compile(r"^[\s`]*(?:[-*]\s|\d+[.)]\s|>>>)?[\s`]*")
 def is_enough(duty: Duty, task: Task, answer: str) -> bool:
     if duty == "plan" and plan_in(answer, task) not in ("", answer.strip()):
         return True
-    return len(answer) > _LONGEST or (duty == "calls" and answer.count(f"{task.settings.name}(") > _CALLS)
+    return len(answer) > _LONGEST or (duty == "calls" and answer.count(_call_start(task)) > _CALLS)
 
 
 def plan_in(answer: str, task: Task) -> str:
@@ -49,7 +49,7 @@ def guesses_in(answer: str, task: Task) -> list[Case]:
     for line in answer.split("\n")[:200]:
         with suppress(Problem):
             cases = parse_lines(_BULLET.sub("", line[:500]).rstrip("`;, \r"), task.settings.name)
-            if f"{task.settings.name}(" in line:
+            if _call_start(task) in line:
                 language_of(task).verify(Task(task.files, task.settings, cases, ()))
                 found |= {case.arguments(): case for case in cases}
     known = {case.arguments() for case in task.cases if not case.hidden}
@@ -77,3 +77,7 @@ def report_on(guesses: Sequence[Case], answers: Sequence["Answer"], entry: str) 
         f"{count(len(guesses), 'call')} ran as expected:\n{agreed}" if guesses else "No new call could be read.",
         True,
     )
+
+
+def _call_start(task: Task) -> str:
+    return f"{task.settings.name.partition('.')[0]}("

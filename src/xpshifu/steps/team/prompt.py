@@ -1,16 +1,15 @@
 """The request for a turn. All roles' requests start alike, so that a server can reuse what it has read."""
 
-from functools import cache
+from functools import cache, partial
 
 from msgspec import Struct, convert
+from msgspec.structs import replace
 
 from xpshifu.files import yaml_nodes
-from xpshifu.journal.texts import Text
 from xpshifu.state.round_events import Asked
 from xpshifu.state.state import State
-from xpshifu.steps.solve.guidance import steer
-from xpshifu.steps.solve.prompt import SLOTS, slots
-from xpshifu.steps.solve.tack import Tack, rewritable, tack_on
+from xpshifu.steps.solve.prompt import SAMPLING, SLOTS, fitted
+from xpshifu.steps.solve.tack import Tack, tack_on
 from xpshifu.steps.team.board import CODER, turns
 from xpshifu.steps.team.order import Due, readable, working_code
 from xpshifu.steps.team.team import Duty
@@ -19,7 +18,6 @@ from xpshifu.task.task import PROMPTS
 from xpshifu.user.places import PACKAGE
 
 TURN_SLOTS = (*SLOTS, "members", "plan", "listing", "reports", "role", "instruction")
-_SAMPLING = 0.8
 
 
 class _Brief(Struct, frozen=True):
@@ -34,18 +32,16 @@ def _briefs() -> dict[Duty, _Brief]:
     return convert(yaml_nodes.parse(path.read_text("utf-8"), path.name).value, dict[Duty, _Brief])
 
 
-def turn_request(state: State, turn: Due) -> tuple[Tack, Asked]:
+def turn_request(state: State, turn: Due, model: str) -> tuple[Tack, Asked]:
     """Exactly what the turn will send."""
     tack = tack_on(state, "repair", working_code(state))
-    values = slots(state, tack)
-    system, prompt = steer(state).wording or _worded(state, turn, tack, values)
-    context = (Text(values["context"]),) * bool(values["context"])
-    temperature = _SAMPLING if _would_repeat(state, turn, prompt) else 0.0
-    return tack, Asked(CODER, Text(system), Text(prompt), temperature, context, rewritable(state))
+    asked = fitted(state, tack, model, partial(_worded, state, turn, tack))
+    temperature = SAMPLING if _would_repeat(state, turn) else asked.temperature
+    return tack, replace(asked, tack=CODER, temperature=temperature, model=model)
 
 
 def _worded(state: State, turn: Due, tack: Tack, values: dict[str, str]) -> tuple[str, str]:
-    team, role, brief = turn.team, turn.role, _briefs()[turn.role.does]
+    team, role, brief = turn.team, turn.role, _briefs()[turn.role.duty(state.task)]
     notes = [each for each in readable(turn.before) if each.text and not (each.clean and each.role.does == "calls")]
 
     def quoted(*, reports: bool) -> str:
@@ -72,11 +68,10 @@ def _worded(state: State, turn: Due, tack: Tack, values: dict[str, str]) -> tupl
     return systems[team.instructions], fill(template(state.task.files, "turn"), values, "turn")
 
 
-def _would_repeat(state: State, turn: Due, prompt: str) -> bool:
+def _would_repeat(state: State, turn: Due) -> bool:
     """Turns are greedy, until that would only bring back a plan or an attempt that has failed."""
     if turn.role.does == "code":
         latest = state.round(state.head) if turn.repair else None
-        sent = any(each.prompt == prompt and each.outcome != "stopped" for each in state.rounds[-50:])
-        return sent or bool(latest and (latest.repeats or latest.code is None))
+        return bool(latest and (latest.repeats or latest.code is None))
     jobs = sum(each.opens == (turn.team, state.task.spec) for each in turns(state))
     return turn.role.does == "plan" and jobs > bool(turn.before)

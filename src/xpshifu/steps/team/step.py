@@ -4,8 +4,6 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from functools import partial
 
-from msgspec.structs import replace
-
 from xpshifu.journal.texts import Text
 from xpshifu.languages import language_of
 from xpshifu.languages.reply import split_reasoning
@@ -41,8 +39,8 @@ async def take_turn(desk: Desk, purse: Purse, model_named: Callable[[str], Await
 
 
 async def _code(desk: Desk, purse: Purse, model: Model, turn: Due) -> Step:
-    tack, asked = turn_request(desk.state, turn)
-    async with aclosing(play_round(desk, model, replace(asked, model=model.name), tack.code, purse, _weigh)) as events:
+    tack, asked = turn_request(desk.state, turn, model.name)
+    async with aclosing(play_round(desk, model, asked, tack.code, purse, _weigh)) as events:
         async for event in events:
             if isinstance(event, Asked):
                 yield TurnBegan(turn.role.name, not turn.before)
@@ -50,7 +48,8 @@ async def _code(desk: Desk, purse: Purse, model: Model, turn: Due) -> Step:
 
 
 async def _write(desk: Desk, purse: Purse, model: Model, turn: Due) -> Step:
-    (tack, asked), task, duty = turn_request(desk.state, turn), desk.state.task, turn.role.does
+    tack, asked = turn_request(desk.state, turn, model.name)
+    task, duty = desk.state.task, turn.role.duty(desk.state.task)
     consultant = Consultant(model, desk.config, purse)
     request = Request(str(asked.system), str(asked.prompt), asked.temperature, MAX_REPLY_TOKENS // 2)
     yield TurnBegan(turn.role.name, not turn.before)
@@ -70,7 +69,7 @@ async def _write(desk: Desk, purse: Purse, model: Model, turn: Due) -> Step:
 
 async def _weigh(state: State, code: str | None) -> Weighing:
     """A repair may answer a report that no case shows, so green code gives way to other green code."""
-    if code is not None and state.status == "unverified" and rewritable(state) and code != state.code and False:
+    if code is not None and state.status == "unverified" and rewritable(state) and code != state.code:
         return Weighing(True, "there are no cases to judge it by")
     if code is not None and state.status == "green" and code in state.runs and state.runs[code].green:
         language, entry = language_of(state.task), state.task.settings.name

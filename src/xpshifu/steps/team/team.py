@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from xpshifu.task.task import Task
+
 Duty = Literal["plan", "code", "review", "calls"]
 Style = Literal["role", "plain", "few-shot"]
 INTERACTIONS = 4
@@ -22,6 +24,10 @@ class Role(Struct, frozen=True, omit_defaults=True):
     @property
     def tests(self) -> bool:
         return self.does in ("review", "calls")
+
+    def duty(self, task: Task) -> Duty:
+        """A task with only a check has nothing to call."""
+        return "review" if self.does == "calls" and not task.settings.entry else self.does
 
     @property
     def writes(self) -> str:

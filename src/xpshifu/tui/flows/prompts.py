@@ -36,7 +36,8 @@ async def prompt(app: Shifu) -> None:
         cause = causes.get(session.state.status, "the cases have not run")
         await templates(app, f"No request is due, since {cause}. These are the prompts that requests are made from.")
         return
-    asked = (turn_request(session.state, turn) if turn else next_request(session.state))[1]
+    state = session.state
+    asked = (turn_request(state, turn, turn.role.model or state.model) if turn else next_request(state))[1]
     whole = f"{_SYSTEM}{asked.system}{_PROMPT}{asked.prompt}"
 
     def check(typed: str) -> str:
