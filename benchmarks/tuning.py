@@ -30,14 +30,15 @@ from xpshifu.task.create import create_task
 from xpshifu.user.config import Config
 
 SAMPLES = 2
-# The prompt, the temperature, and whether the hint names a case that the first attempt failed.
+# The prompt, the temperature and the hint, in which {} is a case that the first attempt failed.
 WAYS = {
-    "terse 0.8": ("terse", 0.8, False),
-    "terse 0.4": ("terse", 0.4, False),
-    "terse 1.2": ("terse", 1.2, False),
-    "terse 0.8, naming the failure": ("terse", 0.8, True),
-    "complete 0.8": ("complete", 0.8, False),
-    "repair 0.8": ("repair", 0.8, False),
+    "terse 0.8": ("terse", 0.8, ""),
+    "terse 0.4": ("terse", 0.4, ""),
+    "terse 1.2": ("terse", 1.2, ""),
+    "terse 0.8, naming the failure": ("terse", 0.8, "{}"),
+    "complete 0.8": ("complete", 0.8, ""),
+    "complete 0.8, no docstring": ("complete", 0.8, "Leave out the docstring and write no comments."),
+    "repair 0.8": ("repair", 0.8, ""),
 }
 
 
@@ -49,10 +50,10 @@ async def marks(session, exam, code):
 async def samples(session, exam, first):
     state, language = session.state, language_of(session.state.task)
     entry, consultant = state.task.settings.name, Consultant(await session.model(), Config(), Purse(99, 10**6))
-    for way, (shape, temperature, naming) in WAYS.items():
+    for way, (shape, temperature, hint) in WAYS.items():
         tack = tack_on(state, shape, first)
         values, case = slots(state, tack), tack.failing[0]
-        values["hint"] = f"{case.call(entry)} must give {case.expectation()}." * naming
+        values["hint"] = hint.format(f"{case.call(entry)} must give {case.expectation()}.")
         system, prompt = (fill(template({}, name), values, name) for name in ("system", shape))
         for _ in range(SAMPLES):
             await session.perform(consultant.ask(way, Request(system, prompt, temperature, 500), ends_in_talk))

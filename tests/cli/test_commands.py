@@ -126,7 +126,7 @@ def test_new_builds_a_task_around_existing_code(cli, tmp_path):
     (tmp_path / "pyproject.toml").touch()
     (tmp_path / "maths.py").write_text(RIGHT.replace("    if", '    """Twice n."""\n    if'))
     assert cli("new", tmp_path / "specs/double", "--from", f"{tmp_path}/maths.py:double")[0] == 0
-    assert (tmp_path / "specs/double/spec.md").read_text() == "Twice n.\n"
+    assert (tmp_path / "specs/double/spec.md").read_text() == "`double(n: int) -> int`\n\nTwice n.\n"
     (tmp_path / "specs/double/cases.yaml").write_text(CASES)
     assert cli("test", tmp_path)[0] == 0
 
@@ -196,7 +196,7 @@ def test_replay_writes_a_report(cli, server, folder, tmp_path):
 def test_doctor_tries_each_part_and_says_how_to_mend_one(cli, server):
     server.answers = [says("OK"), fails(404, "no such model")]
     status, printed = cli("doctor", *using(server))
-    assert (status, printed.count("✓"), "could not read the cases" in printed) == (0, 5, True)
+    assert (status, printed.count("✓"), "could not read the cases" in printed) == (0, 6, True)
     status, result = cli("doctor", "--json", "--model", "other", "--base-url", server.url)
     assert (status, "It offers: big, small" in result["error"]["message"]) == (3, True)
 

@@ -5,6 +5,7 @@ import pytest
 from kit import CASES, REFUSES, RIGHT, SQUARE, TWICE, WRONG, fenced, forever, make_task
 from xpshifu.models.model import ModelProblem, Tokens
 from xpshifu.session.logs import logs_of
+from xpshifu.task.create import samples
 
 
 async def test_space_alone_goes_from_red_to_green_and_says_each_step(opened, folder):
@@ -33,7 +34,7 @@ async def test_space_alone_goes_from_red_to_green_and_says_each_step(opened, fol
 async def test_an_empty_folder_leads_to_a_first_green(opened, tmp_path):
     async with opened(tmp_path, TWICE) as user:
         await user.sees("New task")
-        await user.press("j j j j enter")
+        await user.press("j " * len(samples()) + "enter")
         await user.type("double(n: int) -> int")
         await user.press("ctrl+s space")
         await user.type("Twice n.")

@@ -39,7 +39,9 @@ def source(folder: TaskFolder, task: Task, path: Path, heading: str) -> str:
 def _names(task: Task) -> Iterator[str]:
     seen = set()
     for number, case in enumerate(task.calls, 1):
-        name = "test_" + "".join(letter if f"_{letter}".isidentifier() else "_" for letter in (case.name or case.arguments(40)).lower()[:60])
+        name = "test_" + "".join(
+            letter if f"_{letter}".isidentifier() else "_" for letter in (case.name or case.arguments(40)).lower()[:60]
+        )
         name = re.sub("_+", "_", name).rstrip("_")
         while name == "test" or name in seen:
             name = f"{name}_{number}"

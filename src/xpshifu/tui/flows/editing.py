@@ -35,10 +35,6 @@ async def edit(app: Shifu, *, outside: bool = False) -> None:
         await add(app)
 
 
-async def editor(app: Shifu) -> None:
-    await edit(app, outside=True)
-
-
 async def settings(app: Shifu) -> None:
     await edit_file(app, SETTINGS, start=settings_text(_present(app).task.files))
 
