@@ -4,6 +4,7 @@ from pathlib import Path
 
 import xpshifu
 from xpshifu.cli import main
+from xpshifu.steps.team.team_file import load_team
 from xpshifu.steps.templates import built_in
 from xpshifu.tui.flows.start import RECORDING
 from xpshifu.tui.themes import theme_files
@@ -18,6 +19,11 @@ assert main(["test", "task"]) == 0
 shipped_cases = str(PACKAGE / "sample_projects/parse_port/cases.yaml")
 Path("task/ports.py").write_text(f"open({shipped_cases!r})\n" + Path("task/ports.py").read_text())
 assert main(["test", "task"]) == 1, "generated code could read the sample's cases"
+assert main(["export", "task", "-o", "task/test_ports.py"]) == 0
+assert main(["new", "script", "--sample", "prompt_grid"]) == 0
+assert main(["test", "script"]) == 1, "a stub in Node should run, and be red"
+assert main(["export", "script", "-o", "script/grid.test.js"]) == 0
+assert load_team("secure").roles
 assert main(["replay", str(RECORDING), "--report", "report.html"]) == 0
 assert "complete" in built_in()
 assert all(path.is_relative_to(PACKAGE) for path in (theme_files()["dark"], RECORDING))
