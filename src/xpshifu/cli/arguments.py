@@ -17,8 +17,20 @@ COMMANDS = {
     "export": "write the cases as a plain pytest or node:test file",
     "import": "add cases from JSON, JSON Lines, doctests or simple asserts",
     "replay": "play a session back; needs no model or project, and runs nothing",
+    "tools": "make, check and call tool functions for a model",
     "bench": "score strategies on HumanEval, MBPP or a folder of tasks",
     "doctor": "check the model, the sandbox, the interpreter and the paths",
+}
+_TOOL_ACTIONS = {
+    "list": "list the tools",
+    "schema": "print the tools' JSON schemas, for Chat Completions",
+    "new": "make a tool from a sentence, with the others as examples",
+    "describe": "have the model fill in the descriptions that are missing",
+    "check": "see whether the model makes the right call for each request in requests.yaml",
+    "chat": "talk to the model, which may call the tools",
+    "call": "call a tool yourself, confined",
+    "allow": "grant a tool the permissions that it asks for",
+    "revoke": "take a tool's permissions back",
 }
 _STATUSES = (
     "exit status: 0 green or done, 1 not green, 2 bad input or set-up, 3 the model could not be used, 130 interrupted"
@@ -46,6 +58,13 @@ def parse(words: list[str]) -> Namespace:
         words = words.copy()
         words.remove(command)
         parser = _Parser(f"xpshifu {command}", description=COMMANDS[command].capitalize() + ".", epilog=_STATUSES)
+    parser.set_defaults(command=command)
+    if command == "tools":
+        actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+        for action, purpose in _TOOL_ACTIONS.items():
+            _add_tools(actions.add_parser(action, help=purpose, description=purpose[0].upper() + purpose[1:]), action)
+        at = next((index for index, word in enumerate(words) if word in _TOOL_ACTIONS), 0)
+        return parser.parse_args([*words[at : at + 1], *words[:at], *words[at + 1 :]])
     add = parser.add_argument
     if command == "new":
         add("path", metavar="DIR", help="the task's folder")
@@ -81,12 +100,9 @@ def parse(words: list[str]) -> Namespace:
     if command == "test":
         add("--junit", metavar="FILE", help="also write the verdicts as JUnit XML")
     if command in ("app", "run", "draft", "doctor", "bench"):
-        add("--model", metavar="NAME", help="a model of the endpoint, or local, or local: and a hub id or folder")
-        add("--base-url", metavar="URL", help="an OpenAI-compatible endpoint")
+        _add_model(parser)
     if command in ("app", "run", "bench"):
-        add("--max-calls", metavar="N", type=_at_least(0, int), help="the most calls to the model (default: 20)")
-        add("--max-tokens", metavar="N", type=_at_least(0, int), help="the most tokens, in and out (default: 100000)")
-        add("--max-seconds", metavar="N", type=_at_least(0.001, float), help="the most seconds (default: 600)")
+        _add_budgets(parser)
     if command in ("app", "run"):
         add("--new-session", action="store_true", help="start a new log instead of going on in the last")
     if command in ("app", "run", "test", "doctor", "bench"):
@@ -100,8 +116,49 @@ def parse(words: list[str]) -> Namespace:
         )
     if command != "app":
         add("--json", action="store_true", help="print one JSON object instead of text")
-    parser.set_defaults(command=command)
     return parser.parse_args(words)
+
+
+def _add_model(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--model", metavar="NAME", help="a model of the endpoint, or local, or local: and a hub id or folder")
+    add("--base-url", metavar="URL", help="an OpenAI-compatible endpoint")
+
+
+def _add_budgets(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--max-calls", metavar="N", type=_at_least(0, int), help="the most calls to the model (default: 20)")
+    add("--max-tokens", metavar="N", type=_at_least(0, int), help="the most tokens, in and out (default: 100000)")
+    add("--max-seconds", metavar="N", type=_at_least(0.001, float), help="the most seconds (default: 600)")
+
+
+def _add_tools(parser: ArgumentParser, action: str) -> None:
+    add, asks_the_model = parser.add_argument, action in ("new", "describe", "check", "chat")
+    is_last = action in ("list", "schema", "describe", "check")
+    add("path", metavar="FOLDER", type=Path, nargs="?" if is_last else None, default=".", help="the toolbox")
+    if action == "schema":
+        add("--responses", action="store_true", help="in the form of the Responses API")
+    elif action == "new":
+        add("sentence", metavar="SENTENCE", help="what the tool should do; it becomes the docstring")
+        add("--entry", metavar="SIGNATURE", help="the function (default: the model proposes one)")
+        add("--like", metavar="TOOL", action="append", help="a tool to show as an example (default: the closest)")
+        cases = "a case in one line. With cases the tool is written and filed; with none, some are drafted"
+        add("--case", metavar="LINE", action="append", default=[], help=cases)
+    elif action == "chat":
+        add("message", metavar="MESSAGE", nargs="?", help="(default: one for each line of input)")
+        add("--continue", dest="go_on", action="store_true", help="go on in the last chat")
+    elif not is_last:
+        add("name", metavar="TOOL")
+    if action == "call":
+        add("arguments", metavar="JSON", nargs="?", default="{}", help="an object with the arguments by name")
+    if action == "allow":
+        add("--yes", action="store_true", help="grant without asking")
+    if asks_the_model:
+        _add_model(parser)
+        _add_budgets(parser)
+    if asks_the_model or action == "call":
+        add("--no-sandbox", action="store_true", help="run generated code and tools unconfined")
+    add("--json", action="store_true", help="print one line of JSON instead of text")
 
 
 def _add_bench(parser: ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from xpshifu.files.problem import Problem
-from xpshifu.task.project import is_task
+from xpshifu.task.project import is_task, is_toolbox
 from xpshifu.task.settings import SETTINGS
 
 if TYPE_CHECKING:
@@ -57,6 +57,8 @@ def sound_task(word: str) -> "tuple[TaskFolder, Task]":
 
 
 def no_task(folder: Path) -> Problem:
+    if is_toolbox(folder):
+        return Problem("this is a toolbox, and holds no task. See `xpshifu tools --help`", str(folder))
     if (folder / "xpshifu.yml").exists():
         return Problem(f"found xpshifu.yml. Rename it to {SETTINGS}", str(folder))
     return Problem(f"no task here: there is no {SETTINGS}. Make one with `xpshifu new DIR`", str(folder))

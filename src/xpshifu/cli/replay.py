@@ -4,9 +4,11 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+import msgspec
+
 from xpshifu.cli import output
 from xpshifu.files.problem import Problem
-from xpshifu.session.logs import latest_log
+from xpshifu.session.logs import CHATS, latest_log
 from xpshifu.session.replay import Player
 from xpshifu.state.wording import round_result, round_title
 
@@ -17,6 +19,8 @@ def main(options: Namespace) -> int:
         path = latest_log(path) or path
         if path.is_dir():
             raise Problem("this folder has no session yet", options.path)
+    if path.resolve().parent.name == CHATS:
+        return _chat(path, options)
     player = Player(path)
     if not (options.report or options.json) and sys.stdin.isatty() and sys.stdout.isatty():
         from xpshifu.cli.app import launch
@@ -41,4 +45,17 @@ def main(options: Namespace) -> int:
             result, tone = round_result(each)
             output.say(f"{round_title(each)}: {result}", tone)
         output.say(f"{state.name}: {state.status.upper()} at the end of the log")
+    return 0
+
+
+def _chat(path: Path, options: Namespace) -> int:
+    from xpshifu.steps.tools.transcript import lines_of, read_transcript
+
+    if options.report:
+        raise Problem("a chat has no report. Leave out --report to print it", str(path))
+    entries = read_transcript(path)
+    if options.json:
+        output.print_json({"status": "done", "entries": msgspec.to_builtins(entries)})
+    for line in () if options.json else (line for entry in entries for line in lines_of(entry)):
+        output.say(*line)
     return 0

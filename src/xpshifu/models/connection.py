@@ -11,7 +11,7 @@ import openai
 from pydantic import BaseModel, ValidationError
 
 from xpshifu.files.safe import encodable, one_line, shorten
-from xpshifu.models.model import Finish, ModelProblem, Request, Tokens, TooLong
+from xpshifu.models.model import Finish, ModelProblem, NoTools, Request, Tokens, ToolCall, TooLong
 from xpshifu.user.keys import OPENAI_URL, host
 
 _TOO_LONG = re.compile(
@@ -19,6 +19,10 @@ _TOO_LONG = re.compile(
     r"|exceeds? the (maximum|available|model's|context)|reduce the length",
     re.IGNORECASE,
 )
+_NO_TOOLS = re.compile(
+    r"(support|requires?|unknown|unrecogni[sz]ed|not permitted).{0,60}tool|tool.{0,60}(support|require|permitted)", re.I
+)
+_MOST_PARTS = 100_000  # of a reply's tool calls
 
 
 class Trouble(Exception):
@@ -45,7 +49,19 @@ class _Part(BaseModel):
     text: str = ""
 
 
+class _Function(BaseModel):
+    name: str | None = None
+    arguments: Any = None
+
+
+class _CallPart(BaseModel):
+    index: int | None = None
+    id: str | None = None
+    function: _Function = _Function()
+
+
 class _Words(BaseModel):
+    tool_calls: list[_CallPart] | None = None
     content: str | list[_Part] | None = None
     refusal: str | None = None
     reasoning: Any = None
@@ -97,7 +113,8 @@ class Connection:
 
     async def stream(self, body: dict[str, Any]) -> AsyncGenerator[Tokens | Finish]:
         reason, usage, text = None, _Usage(), ""
-        with self._explained(body["model"]):
+        parts: list[_CallPart] = []
+        with self._explained(body["model"], has_tools="tools" in body):
             response = await self._client.post("/chat/completions", body=body, cast_to=httpx2.Response, stream=True)
             async with aclosing(response), aclosing(_payloads(response)) as payloads:
                 async for data in payloads:
@@ -111,6 +128,7 @@ class Connection:
                     for choice in (chunk.choices or [])[:1]:
                         reason = choice.finish_reason or reason
                         words = choice.delta or choice.message or _Words()
+                        parts += (words.tool_calls or [])[: _MOST_PARTS - len(parts)]
                         content = words.content
                         said = "".join(part.text for part in content) if isinstance(content, list) else content
                         thought = words.reasoning_content or words.reasoning
@@ -124,9 +142,8 @@ class Connection:
         if not (reason or usage.completion_tokens or text.rstrip().endswith("\n```")):
             raise Trouble("the reply broke off", "Look at the server's log")
         dollars = float(usage.cost) if type(usage.cost) in (int, float) and 0 <= usage.cost < 1e6 else None
-        yield Finish(
-            encodable(reason or "stop"), _counted(usage.prompt_tokens), _counted(usage.completion_tokens), dollars
-        )
+        counts = _counted(usage.prompt_tokens), _counted(usage.completion_tokens)
+        yield Finish(encodable(reason or "stop"), *counts, dollars, _joined(parts))
 
     async def parse(self, model: str, request: Request) -> AsyncGenerator[Tokens | Finish]:
         """Through the Responses API. Raises `Refusal` where the server lacks it or ignores the schema."""
@@ -166,10 +183,12 @@ class Connection:
         await self._client.close()
 
     @contextmanager
-    def _explained(self, model: str = "") -> Iterator[None]:
+    def _explained(self, model: str = "", *, has_tools: bool = False) -> Iterator[None]:
         try:
             yield
         except openai.APIStatusError as error:
+            if has_tools and error.status_code != 429 and _NO_TOOLS.search(str(error.body)):
+                raise NoTools from None
             raise self._from_status(error, model) from None
         except (openai.APITimeoutError, httpx2.TimeoutException):
             cause = f"{self._url} sent nothing for {self._stall_seconds:g} s"
@@ -214,6 +233,25 @@ class Connection:
     def _scrubbed(self, said: object) -> str:
         text = str(said).replace(self._key, "[key]") if self._key and len(self._key) > 4 else str(said)
         return shorten(one_line(re.sub(r"\bsk-[\w*.-]{6,}", "[key]", text)).strip(), 300)
+
+
+def _joined(parts: list[_CallPart]) -> tuple[ToolCall, ...]:
+    """Most servers stream a call in pieces under one index. Some give whole calls the same index, or none."""
+    calls: list[list[_CallPart]] = []
+    latest: dict[int | None, list[_CallPart]] = {}
+    for part in parts:
+        call = latest.get(part.index)
+        if call is None or (part.function.name and (not part.id or part.id != call[0].id)):
+            calls.append(call := [])
+            latest[part.index] = call
+        call.append(part)
+
+    def whole(call: list[_CallPart]) -> ToolCall:
+        pieces = (each.function.arguments for each in call if each.function.arguments is not None)
+        arguments = "".join(each if isinstance(each, str) else json.dumps(each) for each in pieces)
+        return ToolCall(*map(encodable, (call[0].function.name or "", arguments, call[0].id or "")))
+
+    return tuple(map(whole, calls))
 
 
 def _counted(tokens: int | None) -> int | None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from xpshifu.files.problem import os_problems
-from xpshifu.models.model import Finish, ModelProblem, Progress, Request, Retry, Tokens, TooLong
+from xpshifu.models.model import Finish, ModelProblem, NoTools, Progress, Request, Retry, Tokens, TooLong
 from xpshifu.user.config import Config
 from xpshifu.user.keys import environment_without_keys
 from xpshifu.user.places import cache_folder
@@ -56,12 +56,14 @@ class Embedded:
             progress(message["doing"], message.get("done"))
 
     async def stream(self, request: Request) -> AsyncGenerator[Tokens | Retry | Finish]:
+        if request.tools:
+            raise NoTools  # the engine would ignore them, where the model's template has none
         if self._child is None:
             await self.prepare(lambda doing, done: None)
         self._requests += 1
         number = self._requests
         options: dict[str, Any] = {"temperature": request.temperature, "max_tokens": request.max_tokens}
-        schema = request.shape and json.dumps({**request.shape.model_json_schema(), "x-guidance": _COMPACT})
+        schema = request.shape and json.dumps({**request.schema, "x-guidance": _COMPACT})
         options |= {"grammar_type": "json_schema", "grammar": schema} if schema else {}
         self._send({"number": number, "messages": request.messages(), **options})
         try:

@@ -44,7 +44,9 @@ class Endpoint:
 
         retries = 0
         while True:
-            way = self._ways[0] if request.shape else ""
+            # The SDK's `parse` takes only a class.
+            ways = self._ways[isinstance(request.shape, dict) and self._ways[0] == "responses" :]
+            way = ways[0] if request.shape else ""
             known = self._ways, dict(self._options)
             try:
                 async with aclosing(self._parts(connection, request, way)) as parts:
@@ -55,7 +57,7 @@ class Endpoint:
                 if known != (self._ways, self._options):
                     continue  # a request beside this one has adapted meanwhile
                 if way == "responses" or (way and _ABOUT_FORMAT.search(str(refusal))):
-                    self._ways = self._ways[1:]
+                    self._ways = ways[1:]
                 else:
                     self._adapt(refusal)
             except Trouble as trouble:
@@ -88,14 +90,13 @@ class Endpoint:
             return connection.parse(self.name, request)
         body = self._body(request)
         if way == "json_schema":
-            schema = {"name": request.shape.__name__, "strict": True, "schema": request.shape.model_json_schema()}
-            body["response_format"] = {"type": way, way: schema}
+            body["response_format"] = {"type": way, way: {"name": "reply", "strict": True, "schema": request.schema}}
         elif way:
             body["response_format"] = {"type": way}
         return connection.stream(body)
 
     def _body(self, request: Request) -> dict[str, Any]:
-        values = {
+        values: dict[str, Any] = {
             "max_tokens": request.max_tokens,
             "temperature": request.temperature,
             "stream_options": {"include_usage": True},
@@ -104,6 +105,7 @@ class Endpoint:
         options = {
             name: values[option] for option, name in self._options.items() if name and values[option] is not None
         }
+        options |= {"tools": request.tools} if request.tools else {}
         return {"model": self.name, "messages": request.messages(), "stream": True, **options}
 
     def _adapt(self, refusal: "Refusal") -> None:

@@ -16,18 +16,34 @@ class TooLong(Exception):
     """The model refused the prompt for its length."""
 
 
+class NoTools(Exception):
+    """The model has no tool calls of its own."""
+
+
 class Request(Struct, frozen=True):
     system: str
     prompt: str
     temperature: float
     max_tokens: int
-    # A pydantic class that the reply should be the JSON of. The caller checks that it is.
+    # A pydantic class or a JSON schema that the reply should follow. The caller checks that it does.
     shape: Any = None
     seed: int | None = None
+    # A conversation in the place of the prompt, and the tools that it may call, both as Chat Completions has them.
+    turns: tuple[dict[str, Any], ...] = ()
+    tools: tuple[dict[str, Any], ...] = ()
 
-    def messages(self) -> list[dict[str, str]]:
+    def messages(self) -> list[dict[str, Any]]:
         system = [{"role": "system", "content": self.system}] if self.system else []
-        return [*system, {"role": "user", "content": self.prompt}]
+        return [*system, *(self.turns or [{"role": "user", "content": self.prompt}])]
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        return self.shape if isinstance(self.shape, dict) else self.shape.model_json_schema()
+
+    @property
+    def text(self) -> str:
+        """All that the model reads, for estimates."""
+        return "".join([self.system, self.prompt, *map(str, (*self.turns, *self.tools))])
 
 
 class Tokens(Struct, frozen=True):
@@ -41,11 +57,20 @@ class Retry(Struct, frozen=True):
     cause: str
 
 
+class ToolCall(Struct, frozen=True):
+    """As the model wrote it: the `arguments` need not be JSON."""
+
+    name: str
+    arguments: str
+    id: str = ""
+
+
 class Finish(Struct, frozen=True):
     reason: str
     tokens_in: int | None = None
     tokens_out: int | None = None
     dollars: float | None = None
+    calls: tuple[ToolCall, ...] = ()
 
 
 # Takes a few words on what the model is doing, and how far along it is, if that is known.
@@ -59,7 +84,7 @@ class Model(Protocol):
         """Do whatever is slow before the first request. Raises `ModelProblem`."""
 
     def stream(self, request: Request) -> AsyncGenerator[Tokens | Retry | Finish]:
-        """Closing the generator stops the reply. Raises `ModelProblem` or `TooLong`."""
+        """Closing the generator stops the reply. Raises `ModelProblem`, `TooLong` or `NoTools`."""
 
     def beside(self, name: str) -> "Model":
         """Another model at the same place, not yet prepared. Raises `ModelProblem` if there can be none."""

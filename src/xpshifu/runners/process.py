@@ -59,6 +59,7 @@ class Worker:
         folders = {"HOME": str(self.scratch), "TMPDIR": str(self.scratch)}
         folders |= {"PATH": f"{os.path.dirname(python.path)}:/usr/local/bin:/usr/bin:/bin"}
         folders |= {"PYTHONUSERBASE": os.environ.get("PYTHONUSERBASE") or os.path.expanduser("~/.local")}
+        granted = {name: os.environ[name] for name in reach.granted.env if name in os.environ}
         try:
             self._process = subprocess.Popen(
                 command,
@@ -66,7 +67,7 @@ class Worker:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 cwd=self.scratch,
-                env=_ENVIRONMENT | folders,
+                env=granted | _ENVIRONMENT | folders,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
                 preexec_fn=launch.before_exec,

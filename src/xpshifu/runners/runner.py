@@ -13,6 +13,7 @@ from xpshifu.runners.sandbox.reach import Reach
 from xpshifu.runners.toolchain import Program, node_for, python_for
 from xpshifu.runners.worker.stamps import stamp
 from xpshifu.task.task import SCRIPTS, SPEC
+from xpshifu.user.needs import NOTHING, Needs
 
 if TYPE_CHECKING:
     from xpshifu.runners.answer import Answer
@@ -32,9 +33,9 @@ _MAX_SLOW = 8
 class Runner:
     """One for each project, since the workers' confinement is."""
 
-    def __init__(self, root: Path, *, confined: bool = True) -> None:
+    def __init__(self, root: Path, *, confined: bool = True, granted: Needs = NOTHING) -> None:
         self.root = root
-        self._confined = confined
+        self._confined, self._granted = confined, granted
         self._hosts: dict[Program, Host] = {}
         self._suites: dict[tuple[str, Program], Suite] = {}
         self._read: dict[tuple[str, str], str] = {}
@@ -47,7 +48,9 @@ class Runner:
             if host:
                 self._hosts.pop(program).close()
             kind = NodeHost if is_script else PythonHost
-            host = self._hosts[program] = kind(program, self._sandbox(), partial(Reach, self.root))
+            host = self._hosts[program] = kind(
+                program, self._sandbox(), partial(Reach, self.root, granted=self._granted)
+            )
         return host
 
     async def prepare(self, folder: "TaskFolder", settings: "Settings") -> None:
@@ -90,7 +93,9 @@ class Runner:
         is_stub = language_of(task).is_stub(code, task.settings.name)
         if task.calls:
             program = self.warm_up(folder, task.settings).program.path
-            async with aclosing(self._outcomes(folder, task, code, task.calls, timeout, hurried=hurried)) as batches:
+            async with aclosing(
+                self._outcomes(folder, task.settings, code, task.calls, timeout, hurried=hurried)
+            ) as batches:
                 async for batch in batches:
                     yield [(case, judge(case, outcome, timeout, program, is_stub=is_stub)) for case, outcome in batch]
         for case in task.cases[len(task.calls) :] if with_check else ():
@@ -138,30 +143,39 @@ class Runner:
         code = language_of(task).traced(code, task.settings.name) if trace else code
         answers: dict[str, Answer] = {}
         slow, allowed = 0, leniency(task.cases)
-        async with aclosing(self._outcomes(folder, task, code, calls, timeout, trace=trace)) as batches:
+        async with aclosing(self._outcomes(folder, task.settings, code, calls, timeout, trace=trace)) as batches:
             async for batch in batches:
                 answers |= {case.key: Answer.of(outcome, allowed) for case, outcome in batch}
                 if (slow := slow + sum(outcome.timed_out for _, outcome in batch)) >= _MAX_SLOW:
                     break
         return [answers.get(case.key, Answer(trouble=Answer.UNTRIED)) for case in calls]
 
+    async def call(
+        self, folder: "TaskFolder", settings: "Settings", code: str, call: "Case", approved: Mapping[str, str] | None
+    ) -> "Outcome":
+        """With `approved`, those are the only project modules that may be imported, and with that source."""
+        async with aclosing(
+            self._outcomes(folder, settings, code, [call], settings.timeout, approved=approved)
+        ) as runs:
+            return (await anext(runs))[0][1]
+
     async def _outcomes(
         self,
         folder: "TaskFolder",
-        task: "Task",
+        settings: "Settings",
         code: str,
         cases: Sequence["Case"],
         timeout: float,
         *,
         trace: bool = False,
         hurried: bool = False,
+        approved: Mapping[str, str] | None = None,
     ) -> AsyncGenerator[list[tuple["Case", "Outcome"]]]:
         # Imported here, so that the worker can be starting meanwhile.
         import asyncio
 
         from xpshifu.runners.lane import Lane
 
-        settings = task.settings
         target = str(folder.locate(settings.target))
         request = {
             "root": str(self.root),
@@ -173,6 +187,7 @@ class Runner:
             "import_timeout": _IMPORT_TIMEOUTS * settings.timeout,
             "trace": trace,
             "hurried": hurried,
+            "approved": approved,
         }
         known: list[tuple[Case, Outcome]] = []
         news = asyncio.Event()

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from xpshifu.files.problem import Problem, count
 from xpshifu.session import changes
+from xpshifu.session.filing import file_tool, is_due
 from xpshifu.session.session import Session
 from xpshifu.state.records import Cost
 from xpshifu.state.session_events import Stopped
@@ -52,6 +53,8 @@ async def go(session: Session, budget: Budget, until: Until, then: StepMaker | N
             await _rounds(session, budget, until, clock)
         if then and session.state.status == "green":
             await session.perform(then(session, budget.left(start, session.state.spent)))
+        if until != "run" and is_due(session.state):
+            await session.perform(file_tool(session))
 
 
 async def take_step(session: Session, budget: Budget, step: StepMaker, *, needs_model: bool) -> None:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from xpshifu.files.problem import count
 from xpshifu.session.changes import candidate_is_better
+from xpshifu.session.filing import is_due
 from xpshifu.state.state import State
 from xpshifu.steps.probe.findings import was_probed
 from xpshifu.steps.questions import open_questions
@@ -14,7 +15,9 @@ from xpshifu.steps.solve.guidance import open_question, question_text, steer
 from xpshifu.steps.solve.tack import choose_tack
 from xpshifu.steps.team.order import Due, due, ending
 
-Kind = Literal["mend", "spec", "review", "draft", "run", "answer", "round", "turn", "overrule", "probe", "offer"]
+Kind = Literal[
+    "mend", "spec", "review", "draft", "run", "answer", "round", "turn", "file", "overrule", "probe", "offer"
+]
 
 
 class NextAction(Struct, frozen=True):
@@ -39,6 +42,8 @@ def next_action(state: State) -> NextAction:
         return NextAction("draft", "drafts some cases for you to review")
     if state.status == "unrun":
         return NextAction("run", "runs the cases on a stub" if state.snapshot.is_stub else "runs the cases")
+    if is_due(state):
+        return NextAction("file", "files it in the toolbox")
     if state.status == "green":
         probed = was_probed(state)
         return (

@@ -35,7 +35,9 @@ def revival(snapshot: Snapshot) -> Revival:
     files = {_within(path): old[path] for path in wanted if path in old}
     if SETTINGS not in files or any(_within(path) != path for path in named):
         paths = {"target": _within(settings.target), "cases": _within(settings.cases)}
-        fields = asdict(settings) | paths | {"context": [_within(path) for path in settings.context]}
+        fields = (
+            asdict(settings) | paths | {key: list(map(_within, getattr(settings, key))) for key in ("context", "like")}
+        )
         files[SETTINGS] = "".join(f"{key}: {to_yaml(value)}\n" for key, value in fields.items() if value)
     return Revival(files, settings.check)
 

@@ -36,11 +36,17 @@ _POLL_SECONDS = 0.1
 
 class Session:
     def __init__(
-        self, path: Path, config: Config, model: Callable[[], Model], *, log: Path | None, confined: bool = True
+        self,
+        path: Path | TaskFolder,
+        config: Config,
+        model: Callable[[], Model],
+        *,
+        log: Path | None,
+        confined: bool = True,
     ) -> None:
         """Goes on in `log`, or starts a new one."""
         self.config = config
-        self.folder = TaskFolder(path)
+        self.folder = path if isinstance(path, TaskFolder) else TaskFolder(path)
         self._confined = confined
         self._runner: Runner | None = None
         self.listeners: list[Callable[[Event], None]] = []

@@ -6,10 +6,11 @@ from contextlib import aclosing
 from typing import ClassVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from xpshifu.files.problem import Problem
 from xpshifu.journal.texts import Text
-from xpshifu.models.model import Model, ModelProblem, Request, TooLong, estimate_tokens
+from xpshifu.models.model import Model, ModelProblem, Request, ToolCall, TooLong, estimate_tokens
 from xpshifu.state.records import Cost, Live
 from xpshifu.state.state import Event, State
 from xpshifu.steps.desk import Step
@@ -27,12 +28,12 @@ class Purse(Struct):
     calls: int
     tokens: int
 
-    def room_for(self, prompt: str) -> int:
-        """The tokens that a reply to the prompt may have."""
-        room = self.tokens - estimate_tokens(prompt)
+    def afforded(self, request: Request) -> Request:
+        """The request, with no longer a reply than there are tokens for."""
+        room = self.tokens - estimate_tokens(request.text)
         if room < 16:
             raise OutOfTokens
-        return room
+        return replace(request, max_tokens=min(request.max_tokens, room))
 
     def pay(self, cost: Cost) -> None:
         self.calls -= cost.calls
@@ -62,14 +63,14 @@ class Consulted(Event, frozen=True):
 class Consultant:
     def __init__(self, model: Model, config: Config, purse: Purse) -> None:
         self._model, self._price, self.purse = model, config.prices.get(model.name), purse
-        self.reply, self.cost = "", Cost()
+        self.reply, self.cost, self.cut_off = "", Cost(), ""
+        self.calls: tuple[ToolCall, ...] = ()
 
     async def ask(
         self, purpose: str, request: Request, is_enough: Callable[[str], bool] = lambda answer: False
     ) -> Step:
-        """Afterwards `reply` holds the answer, and `cost` what it took."""
-        limit = min(request.max_tokens, self.purse.room_for(request.system + request.prompt))
-        request = Request(request.system, request.prompt, request.temperature, limit, request.shape)
+        """Afterwards `reply` holds the answer, `calls` the tools that it calls, and `cost` what it took."""
+        request = self.purse.afforded(request)
         listener = Listener(request, self._price, is_enough)
         failure: BaseException | None = None
         yield Consulting(purpose)
@@ -78,11 +79,13 @@ class Consultant:
                 async for event in events:
                     yield event
         except TooLong:
-            failure = ModelProblem("the prompt is too long for the model. Shorten the spec")
+            way_out = "Start a new chat, or offer fewer tools" if request.turns else "Shorten the spec"
+            failure = ModelProblem(f"the prompt is too long for the model. {way_out}")
         except (Problem, asyncio.CancelledError) as error:
             failure = error
         replied = listener.replied()
-        self.reply, self.cost = replied.text, replied.cost
+        self.reply, self.cost, self.cut_off = replied.text, replied.cost, listener.cut_off
+        self.calls = listener.finish.calls if listener.finish else ()
         self.purse.pay(replied.cost)
         yield Consulted(
             purpose, Text(request.system), Text(request.prompt), replied.text, replied.cost, replied.timings

@@ -60,7 +60,7 @@ class Listener:
     def replied(self) -> Replied:
         finish = self.finish or Finish("")
         answered = bool(self.finish or self._chunks or self._abandoned)
-        tokens_in = finish.tokens_in or answered * estimate_tokens(self._request.system + self._request.prompt)
+        tokens_in = finish.tokens_in or answered * estimate_tokens(self._request.text)
         tokens_out = (finish.tokens_out or self._estimated_out()) + self._abandoned
         dollars = finish.dollars
         if dollars is None and self._price:

@@ -8,6 +8,7 @@ from pathlib import Path
 from xpshifu.files import text
 from xpshifu.files.problem import Problem, os_problems, unknown
 from xpshifu.task.folder import TaskFolder
+from xpshifu.task.project import NOTE
 from xpshifu.task.settings import SETTINGS
 from xpshifu.task.task import SPEC
 from xpshifu.task.values import to_yaml_words
@@ -19,10 +20,9 @@ _NO_CASES = '# One item a case, such as:\n# - input: ["80"]\n#   output: 80\n'
 
 
 def samples() -> dict[str, str]:
-    """Each sample's name, and the first line of its spec."""
-    specs = sorted(
-        shipped("sample_projects").glob(f"*/{SPEC}"), key=lambda spec: (spec.parent.name != DEFAULT_SAMPLE, spec)
-    )
+    """Each sample's name, and the first line of its spec or, for a toolbox, of its note."""
+    specs = [path for name in (SPEC, NOTE) for path in sorted(shipped("sample_projects").glob(f"*/{name}"))]
+    specs.sort(key=lambda spec: spec.parent.name != DEFAULT_SAMPLE)
     return {spec.parent.name: (text.read(spec) or "").partition("\n")[0] for spec in specs}
 
 

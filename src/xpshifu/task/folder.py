@@ -62,7 +62,7 @@ class TaskFolder:
 
     def stamp(self) -> list[object]:
         """Differs from the last stamp whenever `read` might."""
-        return [_stamp(f"{self.path}/{relative}") for relative in self._watched]
+        return [stamp_of(f"{self.path}/{relative}") for relative in self._watched]
 
     def _wanted(self, files: dict[str, str], faults: list[Fault], watched: list[str]) -> Iterator[tuple[str, str]]:
         """Each path with the setting that names it. The settings are read by the time they are needed."""
@@ -132,7 +132,7 @@ class TaskFolder:
         return False
 
 
-def _stamp(path: str) -> object:
+def stamp_of(path: str) -> object:
     try:
         status = os.stat(path)
     except (OSError, ValueError):

@@ -9,6 +9,7 @@ from xpshifu.task.case_pairs import INPUT
 from xpshifu.task.settings import IMPLIED_CASES, IMPLIED_TARGET, SETTINGS
 
 STATE_FOLDER = ".xpshifu"
+NOTE = "toolbox.md"  # makes a folder a toolbox
 
 
 def project_root(folder: Path) -> Path:
@@ -16,7 +17,7 @@ def project_root(folder: Path) -> Path:
     if home.is_relative_to(folder):
         raise Problem("a task cannot be the home folder or one above it. Give it a folder of its own", str(folder))
     around = [each for each in (folder, *folder.parents) if not home.is_relative_to(each)]
-    for markers in ((".git",), ("pyproject.toml", "package.json")):
+    for markers in ((".git",), ("pyproject.toml", "package.json", NOTE)):
         for each in around:
             if any(os.path.exists(each / marker) for marker in markers):
                 return each
@@ -49,6 +50,10 @@ def is_task(folder: Path) -> bool:
     if (folder / SETTINGS).exists():
         return True
     return os.path.isfile(folder / IMPLIED_TARGET) and any((folder / IMPLIED_CASES).glob(f"*{INPUT}"))
+
+
+def is_toolbox(folder: Path) -> bool:
+    return os.path.isfile(folder / NOTE) and not is_task(folder)
 
 
 def tasks_below(folder: Path) -> Iterator[Path]:

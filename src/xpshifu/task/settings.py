@@ -23,6 +23,7 @@ class Settings(Struct, frozen=True):
     target: str
     entry: str = ""
     context: tuple[str, ...] = ()
+    like: tuple[str, ...] = ()  # once parsed, these are in `context` too
     cases: str = "cases.yaml"
     check: str | None = None
     timeout: Annotated[float, Meta(gt=0, le=600)] = 2
@@ -49,8 +50,7 @@ def parse_settings(source: str) -> Settings:
         if isinstance(version, int) and version > VERSION:
             message = f"this task has format version {version}, and this xpshifu reads {VERSION}. Upgrade xpshifu"
             raise Problem(message, SETTINGS, root.line_of("version"))
-        if isinstance(root.value.get("context"), str):
-            root.value["context"] = [root.value["context"]]
+        root.value |= {key: [path] for key in ("context", "like") if isinstance(path := root.value.get(key), str)}
     settings = yaml_nodes.convert(root, Settings, SETTINGS)
     if settings.check is not None and (not settings.check.strip() or "\0" in settings.check):
         raise Problem("check must be a command, such as pytest -q", SETTINGS, root.line_of("check"))
@@ -63,7 +63,8 @@ def parse_settings(source: str) -> Settings:
         check=settings.check and settings.check.strip(),
         target=_path(settings.target),
         cases=_path(settings.cases),
-        context=tuple(map(_path, settings.context)),
+        context=tuple(dict.fromkeys(map(_path, (*settings.context, *settings.like)))),
+        like=tuple(map(_path, settings.like)),
     )
 
 

@@ -34,6 +34,7 @@ class Config(Struct, frozen=True):
     max_calls: Annotated[int, Meta(ge=0)] = 20
     max_tokens: Annotated[int, Meta(ge=0)] = 100_000
     max_seconds: Annotated[float, Meta(gt=0)] = 600
+    tool_timeout: Annotated[float, Meta(gt=0, le=3600)] = 30
     theme: str = "dark"
     keys: dict[str, str] = {}
     prices: dict[str, Price] = {}

@@ -42,7 +42,8 @@ class Landlock:
 
     def launch(self, reach: Reach, scratch: Path, *, builds: bool) -> Launch:
         ruleset = self._ruleset(reach.for_the_worker(), reach, scratch)
-        code = seccomp.for_the_worker(files_can_be_truncated=self.version < 3, hands_over=builds)
+        network = reach.granted.network
+        code = seccomp.for_the_worker(files_can_be_truncated=self.version < 3, hands_over=builds, network=network)
         buffer = ctypes.create_string_buffer(code)
         program = (ctypes.c_size_t * 2)(len(code) // 8, ctypes.addressof(buffer))
         no_capabilities = struct.pack("Ii", 0x20080522, 0), bytes(24)
@@ -76,7 +77,7 @@ class Landlock:
             *((path, _READ) for path in readable),
             *((path, _READ_DIR) for path in (reach.root, *reach.toolchain)),  # imports list the folders on their way
             *((path, _READ_FILE | _WRITE_FILE | _TRUNCATE) for path in DEVICES),
-            (str(scratch), handled & ~_MAKE_DEVICES),
+            *((path, handled & ~_MAKE_DEVICES) for path in (str(scratch), *reach.granted.write)),
         ]
         for path, rights in rules:
             with suppress(OSError):  # it has just gone, and so grants nothing

@@ -13,6 +13,7 @@ from xpshifu.runners.toolchain import Program
 from xpshifu.task.case_pairs import INPUT, OUTPUT
 from xpshifu.task.project import is_packages, is_private
 from xpshifu.task.settings import SETTINGS, parse_settings
+from xpshifu.user.needs import NOTHING, Needs
 from xpshifu.user.places import PACKAGE, config_folder
 
 WORKER = PACKAGE / "runners" / "worker"
@@ -23,6 +24,11 @@ _SYSTEM = (
     *("/etc/ld.so.cache", "/etc/localtime", "/etc/timezone", "/etc/mime.types", "/etc/os-release", "/etc/alternatives"),
     *("/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu"),
 )
+_FOR_THE_NETWORK = (
+    *(f"/etc/{name}" for name in ("resolv.conf", "hosts", "host.conf", "nsswitch.conf", "gai.conf", "services")),
+    *("/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/ca-certificates"),
+    *("/etc/pki/tls/certs", "/etc/pki/tls/openssl.cnf", "/etc/pki/ca-trust", "/etc/crypto-policies"),
+)
 # Case files are matched anywhere in a name, to take in an editor's backups and swap files.
 _CASE_FILES = "|".join(map(re.escape, ("cases.yaml", "cases.yml", INPUT, OUTPUT, "test-plan.json")))
 _MATTERS = re.compile(rf"{_CASE_FILES}|^{re.escape(SETTINGS)}$|(?i:^\.env|^\.git$|^\.xpshifu$)")
@@ -30,8 +36,9 @@ _SETTLED_NS = 2 * 10**9  # a folder changed more lately than this may change aga
 
 
 class Reach:
-    def __init__(self, root: Path, *programs: Program) -> None:
-        self.root = str(root)
+    def __init__(self, root: Path, *programs: Program, granted: Needs = NOTHING) -> None:
+        """Only a tool is ever `granted` more, and only by the user."""
+        self.root, self.granted = str(root), granted
         self.only: list[str] | None = None  # the parts of the project, if not all of it
         self.toolchain = _outermost(map(os.path.realpath, (*_SYSTEM, *(p for each in programs for p in each.reads))))
         # Any of these may lie inside the toolchain: a project under /usr/src, or our own samples with their cases.
@@ -72,7 +79,8 @@ class Reach:
                 yield folder, names
 
     def _outside_the_project(self, holes: Collection[str]) -> list[str]:
-        return [*(path for each in self.toolchain for path in _carved(each, holes)), str(WORKER)]
+        granted = map(os.path.realpath, (*self.granted.read, *_FOR_THE_NETWORK * self.granted.network))
+        return [*(path for each in self.toolchain for path in _carved(each, holes)), str(WORKER), *granted]
 
     def _listing(self, folder: str) -> tuple[list[str], list[str]]:
         """The paths of a folder's own folders, and the names in it that matter here."""

@@ -29,6 +29,8 @@ class Seatbelt:
 
 def profile(reach: Reach, scratch: Path) -> str:
     """A later rule wins over an earlier one."""
+    granted = reach.granted
+    network = '(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))\n' * granted.network
     return f"""(version 1)
 (deny default)
 (allow process-fork process-exec sysctl-read file-read-metadata)
@@ -36,9 +38,9 @@ def profile(reach: Reach, scratch: Path) -> str:
 (allow file-read-data (literal "/"))
 (allow file-read* file-map-executable {_below([*reach.toolchain, reach.root])})
 (deny file-read-data (regex #"{_SECRET_NAMES}") {_below(sorted(reach.secrets()))})
-(allow file-read* {_below([str(WORKER)])})
-(allow file-read* file-write* {_below([os.path.realpath(scratch), *DEVICES])})
-"""
+(allow file-read* {_below([str(WORKER), *granted.read, *["/private/etc/ssl"] * granted.network])})
+(allow file-read* file-write* {_below([os.path.realpath(scratch), *DEVICES, *granted.write])})
+{network}"""
 
 
 def _below(paths: Iterable[str]) -> str:

@@ -36,6 +36,7 @@ _NAMES = list(_NUMBERS)
 _DENIED = [name for name in _NAMES[1 : _NAMES.index("prlimit64")] if name != "socketpair"]
 _HANDED_OVER = ("chmod", "fchmod", "fchmodat", "fchmodat2", "utimensat")
 _SIGNALS = _NAMES[_NAMES.index("kill") :]
+_INTERNET = [2, 10]  # families; the local ones lead to the desktop and to daemons
 _LAST_REVIEWED = 452
 
 _LOAD, _AND, _IF_EQUAL, _IF_ABOVE, _RETURN = 0x20, 0x54, 0x15, 0x25, 0x06
@@ -48,10 +49,11 @@ def knows_this_machine() -> bool:
     return os.uname().machine in _MACHINES and struct.calcsize("P") == 8
 
 
-def for_the_worker(*, files_can_be_truncated: bool, hands_over: bool = False) -> bytes:
+def for_the_worker(*, files_can_be_truncated: bool, hands_over: bool = False, network: bool = False) -> bytes:
     """With `hands_over`, changes of modes and times go to a listener. If there is none, they fail."""
     rules = [
         *(_answer(name, _ASK_US) for name in _HANDED_OVER if hands_over),
+        *[_refuse_if("socket", 0, _INTERNET, unless=True), _answer("connect", _ALLOW)] * network,
         *(_refuse(name) for name in _DENIED),
         _refuse("fallocate", errno.EOPNOTSUPP),
         _refuse_if("socketpair", 1, [1, 5], mask=0xF, unless=True),  # a datagram pair can send to any address

@@ -110,6 +110,7 @@ class _Attempt:
         self._timeout = request["timeout"]
         self._lines: set[int] | None = set() if request["trace"] else None
         self._overlay = Overlay(request["root"], request["target"], request["code"], request["paths"], self._cold)
+        self._overlay.approved = request["approved"]
         self._reads = Reads(request["root"], request["target"])
         self._warm = set(sys.modules)
 

@@ -36,6 +36,9 @@ def import_place(root: str, target: str, code: str) -> tuple[str, list[str]]:
 
 
 class Overlay:
+    # For a tool that has permissions: the source of each project module that the user gave them to.
+    approved: dict[str, str] | None = None
+
     def __init__(self, root: str, target: str, code: str, paths: list[str], cold: Callable[[str], None]) -> None:
         """`cold` is told of each installed module that the project is about to import."""
         self.root, self.target, self.code, self._cold = root + os.sep, target, code, cold
@@ -74,10 +77,12 @@ class Overlay:
         origin = self.target if name == self._name else (spec and spec.origin) or ""
         if "-packages/" in origin and self.owns(_importer()):
             self._cold(name)
+        if self.approved is not None and self.owns(origin) and origin not in self.approved:
+            raise ImportError(f"{origin} is not part of the code that was given permissions", name=name)
         if not (self.owns(origin) and origin.endswith(".py")):
             return None
         loader = _FromSource(name, origin)
-        loader.code = self.code if os.path.realpath(origin) == self.target else None
+        loader.code = self.code if os.path.realpath(origin) == self.target else (self.approved or {}).get(origin)
         spec = ModuleSpec(name, loader, origin=origin)
         spec.has_location = True
         if origin.endswith("/__init__.py"):

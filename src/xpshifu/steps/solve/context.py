@@ -1,6 +1,7 @@
 """What a prompt quotes of the project: the task's context files, and the parts that the entry uses, chosen by code."""
 
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from xpshifu.files.safe import shorten
 from xpshifu.languages import language_of
@@ -26,7 +27,12 @@ def context(state: State, *, whole: bool, characters: int) -> str:
         if path not in quoted and (text := next((each for each in (source, brief(source)) if len(each) <= room), "")):
             quoted[path], room = text, room - len(text)
     lead = "You may use" if task.settings.entry else "The project has"
-    blocks = [f"{lead} {path}:\n```\n{text.rstrip()}\n```" for path, text in quoted.items()]
+    blocks = [
+        _worked_example(task, path, text)
+        if path in task.settings.like
+        else f"{lead} {path}:\n```\n{text.rstrip()}\n```"
+        for path, text in quoted.items()
+    ]
     own = {digest for each in state.ancestry() if each.outcome == "kept" for digest in each.wrote}
     shown = language.excerpt(state.code, task.settings.name) if not state.snapshot.is_stub else ""
     rows = language.beside(state.code, task.settings.name, own).split("\n")
@@ -34,6 +40,16 @@ def context(state: State, *, whole: bool, characters: int) -> str:
     if beside := "\n".join(_first(rows, _BESIDE if whole else characters)):
         blocks.append(f"{task.settings.target} already has:\n```\n{beside}\n```")
     return "\n\n".join(blocks)
+
+
+def _worked_example(task: Task, path: str, source: str) -> str:
+    """A function with the request that it answers, which is its own documentation. Prose stands as it is."""
+    language, name = language_of(task), PurePosixPath(path)
+    if name.suffix != PurePosixPath(task.settings.target).suffix:
+        return source.strip()
+    request = language.description(source, name.stem).partition("\n\n")[0] if language.parses(source) else ""
+    lead = f"An earlier request: {request}\nIts answer" if request else "An earlier answer"
+    return f"{lead}:\n```{language.fence}\n{source.rstrip()}\n```"
 
 
 def code_to_show(task: Task, code: str, *, whole: bool) -> str:

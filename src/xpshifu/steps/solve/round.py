@@ -77,7 +77,7 @@ async def play_round(desk: Desk, model: Model, asked: Asked, base: str, purse: P
     except TooLong:
         yield listener.replied()
         yield Stopped("the prompt was too long for the model, so the next will be shorter")
-        yield RoomFound(int(0.8 * len(request.system + request.prompt)))
+        yield RoomFound(int(0.8 * len(request.text)))
         return
     except (Problem, asyncio.CancelledError):
         yield listener.replied()
@@ -99,10 +99,9 @@ async def play_round(desk: Desk, model: Model, asked: Asked, base: str, purse: P
 
 
 def _request(state: State, asked: Asked, purse: Purse) -> Request:
-    room = purse.room_for(asked.system + asked.prompt)
     needs_more = any(each.reasoning or "<think>" in each.reply or each.cut_off for each in state.rounds[-3:])
     limit = MAX_REPLY_TOKENS if needs_more else _FIRST_REPLY_TOKENS
-    return Request(str(asked.system), str(asked.prompt), asked.temperature, min(limit, room))
+    return purse.afforded(Request(str(asked.system), str(asked.prompt), asked.temperature, limit))
 
 
 def _is_enough(answer: str, attempt: Callable[[str], Spliced], old_code: str) -> bool:
@@ -116,7 +115,7 @@ def _is_enough(answer: str, attempt: Callable[[str], Spliced], old_code: str) ->
 
 
 def _room_if_truncated(request: Request, tokens_read: int | None) -> int | None:
-    text = request.system + request.prompt
+    text = request.text
     estimate = estimate_tokens(text)
     if not tokens_read or tokens_read < 400:
         return None

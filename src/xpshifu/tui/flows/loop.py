@@ -74,7 +74,7 @@ async def _advance(app: Shifu, until: Until) -> None:
         case "overrule":
             if await deciding.overrule(app, app.bench.state.run.suspect if app.bench.state.run else "") is False:
                 app.bench.start(until)
-        case "turn":
+        case "turn" | "file":
             app.bench.start(until)
         case "run" if until == "round":
             app.bench.start("run")

@@ -1,0 +1,1 @@
+"""A toolbox: a folder of functions that a model can call. Nothing here imports or runs one."""
