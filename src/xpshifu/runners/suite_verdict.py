@@ -47,6 +47,8 @@ def judge_suite(command: str, ended: Ended, *, sees_target: bool, own: str) -> V
             tuple(encodable(name) for name in tally.skipped[:_NAMED]) if tally else (),
             counted=tally is not None,
             blind=not sees_target,
+            size=tally.size if tally and tally.whole else 0,
+            silent=bool(tally and tally.silent),
         )
         shown = "" if result == "pass" or told else encodable(printed)
         return Verdict(result, encodable(actual), (), encodable(told), shown, encodable(note), blocked, tests)
@@ -69,7 +71,8 @@ def judge_suite(command: str, ended: Ended, *, sees_target: bool, own: str) -> V
         errors = re.findall(r"(?m)^.*\berror\b.*:.*\n.*", printed) if status else []  # of a compiler, most likely
         return replace(found, status="error", traceback=encodable("\n".join(errors[:_TOLD]))) if errors else found
     total = len(tally.passed) + len(tally.failed)
-    source = f"{len(tally.skipped)} skipped; " * bool(tally.skipped) + f"by {tally.source}"
+    source = f"{len(tally.skipped)} skipped; " * bool(tally.skipped)
+    source += f"{count(tally.silent, 'file')} reported no test; " * bool(tally.silent) + f"by {tally.source}"
     if tally.failed:
         return verdict("fail", f"{len(tally.failed)} of {count(total, 'test')} failed ({source})")
     if status or not tally.whole:
@@ -90,8 +93,9 @@ def doubted(verdict: Verdict, task: Task, code: str) -> Verdict:
         return replace(verdict, note=said) if task.calls else replace(verdict, status="error", note=said, blocked=True)
     if not task.calls and language.is_stub(code, task.settings.name):
         return replace(verdict, status="fail", note="a stub's pass does not count")
-    if not (task.calls or tests.counted) and (leaves := _CLEAN_EXIT.search(language.excerpt(code, task.settings.name))):
-        way_out = "Return instead, or have the check print TAP or write JUnit XML"
+    is_vouched_for = task.calls or (tests.counted and not tests.silent)
+    if not is_vouched_for and (leaves := _CLEAN_EXIT.search(language.excerpt(code, task.settings.name))):
+        way_out = "Return instead" + ", or have the check print TAP or write JUnit XML" * (not tests.counted)
         return replace(verdict, status="error", note=f"`{leaves[0]}` in the code could give that status. {way_out}")
     return verdict
 
@@ -106,5 +110,12 @@ def loss(before: Tests, after: Tests) -> str:
         name = next((name for name in (*after.failed, *after.skipped) if mark_of(name) in lost), None)
         more = f" and {len(lost) - 1} more" * (len(lost) > 1)
         return f"breaks {name}{more}, of the check" if name else f"breaks {count(len(lost), 'test')} of the check"
+    known = {*before.failed, *before.skipped}
+    # Some runners name only the failures. Among the same tests, a new failure is one that passed.
+    is_comparable = before.marks and before.size == after.size and len(known) + len(before.passing) >= before.size > 0
+    if is_comparable and (name := next((name for name in after.failed if name not in known), None)):
+        return f"breaks {name}, of the check"
+    if 0 < after.size < before.size and not after.failed:
+        return f"leaves the check with {count(after.size, 'test')}, where it had {before.size}"
     dodged = next((name for name in after.skipped if name in before.failed), None)
     return f"has {dodged} skipped" if dodged else ""

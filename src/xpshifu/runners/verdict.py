@@ -42,6 +42,8 @@ class Tests(Struct, frozen=True, omit_defaults=True):
     skipped: tuple[str, ...] = ()
     counted: bool = False  # else there is only an exit status
     blind: bool = False  # it passes with the target destroyed
+    size: int = 0  # the number of tests, if the run reached its end
+    silent: bool = False  # a file ended before it reported any test
 
     @property
     def passing(self) -> set[str]:
