@@ -155,3 +155,49 @@ async def test_an_attempt_that_breaks_another_task_on_the_file_is_not_kept(sessi
     assert state.rounds[0].reason == 'fixes "negative", but breaks echo("ab") -> "abab", of the task ../echo'
     assert 'echo("ab") -> "abab"' in session.scripted.requests[1].prompt
     assert [each.outcome for each in state.rounds] == ["candidate", "kept"]
+
+
+async def test_a_runner_that_names_only_failures_still_shows_what_an_attempt_breaks(sessions, tmp_path):
+    tests = f"{TESTS}    def test_four(self): self.assertEqual(double(4), 8)\n"
+    folder = whole(tmp_path, "python -m unittest", test_maths_py=tests, maths_py=SQUARE)
+    state = await rounds(sessions(folder, "def double(n):\n    return max(2 * n, 5)\n"))
+    assert "but breaks test_two" in state.rounds[0].reason
+    assert (folder / "maths.py").read_text() == SQUARE
+
+
+async def test_an_attempt_cannot_pass_by_leaving_out_a_test_of_the_target(sessions, tmp_path):
+    code = SQUARE + TESTS.replace("from maths import double\n", "")
+    folder = whole(tmp_path, "python -m unittest maths", maths_py=code)
+    state = await rounds(sessions(folder, code.partition("    def test_three")[0]))
+    assert (state.status, (folder / "maths.py").read_text()) == ("red", code)
+    assert "leaves the check with 1 test, where it had 2" in state.rounds[0].reason
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
+async def test_code_that_ends_one_of_nodes_test_files_early_is_red(sessions, tmp_path):
+    test = 'require("node:test").test("it", () => require("node:assert").equal(%s, 4));'
+    files = {"test/a_js": test % 'require("../twice")(2)', "test/b_js": test % 4}
+    folder = whole(tmp_path, "node --test --test-reporter=tap", "twice.js", twice_js="process.exit(0);", **files)
+    session = sessions(folder, fenced("module.exports = (n) => 2 * n;\n"))
+    assert (await check(session)).status == "red"
+    assert verdict_of(await to_green(session)).actual == "2 tests passed (by TAP)"
+
+
+RUST_TESTS = """\
+// Mine.
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn three() { assert_eq!(super::twice(3), 6, "}}"); }
+}
+"""
+
+
+@pytest.mark.skipif(not shutil.which("cargo"), reason="needs Rust")
+async def test_the_tests_in_a_rust_target_stay_the_shifus(sessions, tmp_path):
+    square, twice = (f"pub fn twice(n: i32) -> i32 {{ n * {by} }}\n\n" for by in "n2")
+    files = {"Cargo_toml": '[package]\nname = "a"\nedition = "2021"\n', "src/lib_rs": square + RUST_TESTS}
+    folder = whole(tmp_path, "cargo test --lib", "src/lib.rs", **files)
+    state = await to_green(sessions(folder, fenced(square + RUST_TESTS.replace("6", "9")), fenced(twice)))
+    assert (state.status, len(state.rounds)) == ("green", 2)
+    assert (folder / "src/lib.rs").read_text() == twice + RUST_TESTS

@@ -87,4 +87,8 @@ class WholeFile:
             raise Unusable("the reply was cut off in the middle of the code")
         if has_placeholder(block.code):
             raise Unusable("the reply leaves out part of the code, with a placeholder in its place")
+        if self.name == "Rust":
+            from xpshifu.languages.inline_tests import with_tests_of
+
+            return Spliced(with_tests_of(task.source or "", block.code))
         return Spliced(block.code.rstrip() + "\n")
