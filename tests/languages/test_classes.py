@@ -106,3 +106,19 @@ def test_a_methods_prompt_has_only_the_parts_of_the_class_that_it_uses():
     excerpt = language_of(task).excerpt(CART, "Cart.total")
     assert "self.prices = prices" in excerpt and "class Cart(Base)" in excerpt and "label" not in excerpt
     assert all(language_of(task).parses(each.code) for each in language_of(task).mutants(CART, "Cart.total", 9))
+
+
+def test_a_new_field_does_not_part_a_method_from_its_comment():
+    source = "class Cart:\n    # In cents.\n    def total(self):\n        return 0\n"
+    code = spliced("class Cart:\n    RATE = 2\n    def total(self):\n        return self.RATE\n", source=source).code
+    assert code == source.replace("    #", "    RATE = 2\n\n    #").replace("return 0", "return self.RATE")
+
+
+@pytest.mark.parametrize("other", ["\n    def cube(self):\n        return pow(2, 3)\n", "\n\nCUBE = pow(2, 3)\n"])
+def test_an_attempt_cannot_hide_a_built_in_from_the_rest_of_the_file(other):
+    source = f"class Cart:\n    def total(self):\n        return 0\n{other}"
+    reply = "class Cart:\n    def total(self):\n        return pow(3, 2)\n"
+    code = spliced(f"from math import pow\n{reply}", source=source).code
+    assert code == source.replace("return 0", "from math import pow\n        return pow(3, 2)")
+    with pytest.raises(Unusable, match="would change pow"):
+        spliced(f"def pow(a, b):\n    return 9\n{reply}", source=source)

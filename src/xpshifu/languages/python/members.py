@@ -52,7 +52,10 @@ def merged(
             notes.append(f"left {_slot(was)[0]} as the file has it")
     first_method = next((piece for piece in members.values() if isinstance(piece.node, Function)), None)
     if fields and first_method:
-        rows[first_method.start] = f"{fields}\n{rows[first_method.start]}"
+        at = first_method.start
+        while target.rows[at - 1].startswith(f"{indent}#"):  # the comments on it
+            at -= 1
+        rows[at] = f"{fields}\n{rows[at]}"
     text = "".join(rows[old.start : old.end]) + fields * (not first_method) + methods
     return Spliced(text, (*wrote, *[digest(text)] * (not is_users)), tuple(notes))
 

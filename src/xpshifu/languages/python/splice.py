@@ -28,14 +28,16 @@ def splice(task: Task, target: Module, offer: Module, own: Collection[str]) -> S
     name = task.settings.name.partition(".")[0]
     leftovers = _leftovers(task, target, offer, own)
     staying = [piece for piece in target.pieces if piece not in leftovers]
-    taken_names = _names(staying) - {name}
+    # A built-in that the rest of the file uses is taken too, since a helper or an import would hide it.
+    built_in = _built_ins_used(task, target, staying)
+    taken_names = (_names(staying) | built_in) - {name}
     offered = (offer.definitions(name) or [piece for piece in offer.pieces if name in piece.binds])[-1]
     present = {piece.text for piece in staying}
     old = next(iter(target.definitions(name)), None)
     if target.members(name):
-        entry = merged(task, offer, target, own, lambda piece: _clashing_imports(offer, staying, piece.uses))
+        entry = merged(task, offer, target, own, lambda piece: _clashing_imports(offer, staying, piece.uses, built_in))
     else:
-        entry = refitted(task, name, offered, old, own, _clashing_imports(offer, staying, offered.uses))
+        entry = refitted(task, name, offered, old, own, _clashing_imports(offer, staying, offered.uses, built_in))
 
     # The offer comes last, so what it defines replaces what the model wrote before.
     inherited = [piece for piece in leftovers if piece.binds and not _replaces(offer, piece)]
@@ -51,7 +53,7 @@ def splice(task: Task, target: Module, offer: Module, own: Collection[str]) -> S
     needed = [piece for piece in pool.pieces if piece in needed or piece.text in set_up]
     used = {each for piece in needed for each in piece.uses}
     helpers = [piece for piece in needed if not piece.is_import and name not in piece.binds]
-    for piece in helpers:
+    for piece in (*helpers, *(each for each in offer.pieces if not each.is_import and each.binds & built_in & used)):
         if clash := sorted(piece.binds & taken_names):
             raise Unusable(f"the reply would change {clash[0]}, which the rest of the file owns")
 
@@ -95,9 +97,18 @@ def _sets_up(piece: Piece, taken: set[str]) -> bool:
     return acts and not piece.binds and not shows and piece.uses.isdisjoint(taken - sys.stdlib_module_names)
 
 
-def _clashing_imports(offer: Module, staying: list[Piece], used: Collection[str]) -> list[str]:
+def _built_ins_used(task: Task, target: Module, staying: list[Piece]) -> set[str]:
+    """By anything but the entry."""
+    owner, _, method = task.settings.name.partition(".")
+    others = [piece for piece in staying if owner not in piece.binds]
+    others += [piece for piece in target.members(owner) if method and method not in piece.binds]
+    return {name for piece in others for name in piece.uses if is_builtin(name)} - _names(staying)
+
+
+def _clashing_imports(offer: Module, staying: list[Piece], used: Collection[str], built_in: set[str]) -> list[str]:
     """`from datetime import datetime`, where the file has `import datetime`. These go inside the entry."""
     theirs = {name: set(narrowed(piece, {name})) for piece in staying if piece.is_import for name in piece.binds}
+    theirs |= {name: set() for name in built_in}
     return [
         line
         for piece in offer.pieces
