@@ -166,3 +166,40 @@ def test_any_reply_gives_code_that_parses_or_a_cause(pieces):
     except Unusable:
         return
     assert not task_with(code).faults
+
+
+@pytest.mark.parametrize(
+    ("theirs", "offered", "result"),
+    [
+        ("n: number, by = 2, /* é */", "n, by, depth = 0", "n: number, by = 2, depth = 0, /* é */"),
+        ("n /* whole */", "n = 1", "n /* whole */"),
+        ("n", "n, depth = 0", "n, depth = 0"),
+        ("{ n }: Options", "options", None),
+    ],
+)
+def test_the_users_defaults_types_and_comments_stay_among_the_parameters(theirs, offered, result):
+    source, reply = f"function double({theirs}) {{\n  return 0;\n}}\n", f"function double({offered}) {BODY}"
+    if result:
+        assert spliced(reply, source, target="a.ts").code == f"function double({result}) {BODY}\n"
+    else:
+        with pytest.raises(Unusable, match="changes the signature"):
+            spliced(reply, source, target="a.ts")
+
+
+def test_a_comment_by_the_brace_and_one_of_several_lines_stay_as_they_were():
+    source = "function double(n) { // pure\n  /*\n   * Why.\n   */\n  return 0;\n}\n"
+    assert spliced(RIGHT, source).code == source.replace("return 0", "return n * 2")
+
+
+def test_a_static_method_is_not_taken_for_another_of_its_name():
+    source = "class Cart {\n  static total() { return 0; }\n  total() { return 1; }\n}\n"
+    reply = "class Cart {\n  static total() { return 2; }\n}"
+    assert spliced(reply, source, entry="Cart", cases=STEPS).code == source.replace("return 0", "return 2")
+    with pytest.raises(Unusable, match="whether total is static"):
+        spliced(reply, CART, entry="Cart.total", cases=STEPS)
+
+
+def test_a_helper_cannot_hide_a_global_from_the_rest_of_the_file():
+    reply = "const parseInt = (n) => n * 2;\nfunction double(n) { return parseInt(n); }"
+    with pytest.raises(Unusable, match="would change parseInt"):
+        spliced(reply, f"{RIGHT}const read = (text) => parseInt(text);\n")

@@ -12,7 +12,7 @@ def with_comments(body: str, old: str, comments: Mapping[int, str], elsewhere: s
     `comments` are those of the `old` body, by row from 0.
     """
     rows, old_rows = lines(body), lines(old)
-    stripped = [row.strip() for row in rows]
+    stripped, indents = [row.strip() for row in rows], list(map(indent_of, rows))
     code = [row.strip().removesuffix(comments.get(number, "")).strip() for number, row in enumerate(old_rows)]
     lost = 0
     for number, comment in reversed(list(comments.items())):
@@ -26,7 +26,7 @@ def with_comments(body: str, old: str, comments: Mapping[int, str], elsewhere: s
         elif code[number]:
             rows[at] = f"{rows[at].rstrip()}{old_rows[number].strip().removeprefix(code[number])}\n"
         else:
-            rows[at] = f"{indent_of(rows[at])}{comment}\n{rows[at]}"
+            rows[at] = f"{indents[at]}{' ' * comment.startswith('*')}{comment}\n{rows[at]}"
     return "".join(rows), lost
 
 

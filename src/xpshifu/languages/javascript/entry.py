@@ -64,6 +64,8 @@ class Refit:
         added = []
         for member in (each for each in pieces_in(new.body) if member_name(each) in wanted):
             slot = _slot(member.node)
+            if slot[0] == method and slot not in present and "set" not in slot:  # only `static` differs
+                raise Unusable(f"the reply changes whether {method} is static")
             may_change = (
                 not method or slot[0] == method or (slot in present and digest(present[slot].text) in self._own)
             )
@@ -95,11 +97,16 @@ class Refit:
 
     def _with_comments(self, body: str, old: Node) -> str:
         opening, *rest = lines(body)
-        comments = {row - 1: comment for row, comment in _comments(old).items() if row}
+        comments = {row - 1: comment for row, comment in _comments(old).items()}
+        first = comments.pop(-1, "")  # on the line of the opening brace
         commented, lost = with_comments("".join(rest), "".join(lines(text_of(old))[1:]), comments)
         # A line that looked the same may have been inside a string.
         if self._tokens(opening + commented) != self._tokens(body):
             commented, lost = "".join(rest), len(comments)
+        if first not in body:
+            noted = f"{opening.rstrip()} {first}\n"
+            fits = rest and self._tokens(noted + commented) == self._tokens(body)
+            opening, lost = (noted, lost) if fits else (opening, lost + 1)
         self.notes += loss_note(lost)
         return opening + commented
 
@@ -119,8 +126,10 @@ def reached(owner: Definition, method: str) -> set[str]:
     return names
 
 
-def _slot(member: Node) -> tuple[str, bool]:
-    return field(member, "name") or field(member, "property"), any(each.type == "set" for each in member.children)
+def _slot(member: Node) -> tuple[str, ...]:
+    """A setter or a static member may share its name with another."""
+    words = (each.type for each in member.children if each.type in ("static", "set"))
+    return field(member, "name") or field(member, "property"), *words
 
 
 def _comments(body: Node) -> dict[int, str]:
@@ -138,13 +147,15 @@ def _conformed(old: Definition, new: Definition, stated: str) -> tuple[str, dict
     """The parameters to use, and the names to change in the body so that it fits them."""
     given, needed = new.names, old.names
     changed = Unusable(f"the reply changes the signature from {stated}")
+    is_bare = not re.search(r"[=:/]", old.listed)  # of the user's defaults, types and comments
     if given == needed[: len(given)]:  # JavaScript lets a function ignore its last parameters
-        gains_a_default = given == needed and "=" in new.listed and not re.search(r"[=:]", old.listed)
+        gains_a_default = given == needed and "=" in new.listed and is_bare
         return new.listed if gains_a_default else old.listed, {}
     if given[: len(needed)] == needed and new.listed.count("=") >= len(given) - len(needed):
-        return new.listed, {}  # such as a `depth = 0` for recursion, which no caller notices
+        # Such as a `depth = 0` for recursion, which no caller notices.
+        return new.listed if is_bare else _extended(old, new, changed), {}
     is_simple = not re.search(r"(^\(|,)\s*([\[{]|\.\.\.)", f"{old.listed}\n{new.listed}", re.MULTILINE)
-    if not is_simple and _count(old) == _count(new):
+    if is_bare and not is_simple and _count(old) == _count(new):
         return new.listed, {}
     if len(given) != len(needed) or not is_simple:
         raise changed
@@ -154,6 +165,15 @@ def _conformed(old: Definition, new: Definition, stated: str) -> tuple[str, dict
     if (set(renames.values()) - renames.keys()) & taken:
         raise changed
     return old.listed, renames
+
+
+def _extended(old: Definition, new: Definition, changed: Unusable) -> str:
+    """The old parameters as they are written, and then the new ones."""
+    theirs, offered = (pieces_in(each.parameters) if each.parameters else () for each in (old, new))
+    if not (old.parameters and theirs and offered[len(theirs) :]) or theirs[-1].text.startswith("..."):
+        raise changed
+    at, listed = theirs[-1].node.end_byte - old.parameters.start_byte, old.listed.encode()
+    return listed[:at].decode() + "".join(f", {each.text}" for each in offered[len(theirs) :]) + listed[at:].decode()
 
 
 def _count(function: Definition) -> int:

@@ -36,6 +36,11 @@ class Splicer:
             raise Unusable(f"the reply would change {clash[0]}, which the rest of the file owns")
         used = free_names(entry).union(*(piece.uses for piece in helpers)) - taken
         imports = [line for piece in needed for line in self._import_lines(piece, used)]
+        # A name that the rest of the file uses and does not define is a global, which a new one would hide.
+        others = (each for each in staying if each is not old.piece and (each.binds or "exports" not in each.text))
+        relied_on = {name for piece in others for name in piece.uses} - taken - {*_STANDARD}
+        if hidden := sorted(name for piece in needed for name in piece.binds & used & relied_on):
+            raise Unusable(f"the reply would change {hidden[0]}, which the rest of the file uses")
         text = "".join([text_of(entry), *(piece.text for piece in helpers)])
         missing = [name for name in _STANDARD if name in used and not pool.binds(name) and f"{name}." in text]
         mended = [self._import_line(f"node:{name}", "default", name) for name in missing]
