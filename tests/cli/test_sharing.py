@@ -175,10 +175,18 @@ def test_an_exported_node_file_gives_the_same_verdicts(project, capsys, target, 
             2,
         ),
         (
+            "TEST_A.PY",
+            "self.assertEqual(double(5), 10)\nself.assertRaises(ValueError, double, -2)\nassert 'a'.double(1) == 3\n"
+            "with self.assertRaisesRegex(ValueError, 'a|b'):\n    n = double(-2)\n"
+            "with pytest.raises(KeyError):\n    double(1)\n    double(3)\n"
+            "'>>> double(9)  # doctest: +SKIP\\n1'\n",
+            2,
+        ),
+        (
             "a.test.js",
             "test('it', () => {\n  assert.strictEqual(double(5), 10);\n  expect(double(1)).not.toBe(3);\n"
-            "  assert.throws(() => double(-2), ValueError);\n});",
-            1,
+            "  assert.throws(() => double(-2), ValueError);\n  assert.not.equal(double(1), 3);\n});",
+            2,
         ),
     ],
 )
@@ -201,6 +209,10 @@ def test_cases_are_imported_and_what_is_not_data_is_listed(project, capsys, name
         ("[1]", "a.json:1: a case needs keys"),
         ("[]", "found no case"),
         ("[" * 100_000, "a.json:1:"),
+        ('{"output": 1, "input": ' + "[" * 600 + "]" * 600 + "}", "a.json:1: nested deeper"),
+        ('\n{"input": 1, "output": 1, "output": 2}', "a.json:2: the key 'output' is given twice"),
+        ('[{"input": 1, "output": 2},\n', "never closed"),
+        (r'{"input": "\ud800", "output": 2}', "half of a surrogate pair"),
     ],
 )
 def test_a_bad_file_adds_nothing(project, capsys, source, said):
@@ -209,3 +221,9 @@ def test_a_bad_file_adds_nothing(project, capsys, source, said):
     assert main(["import", "a.json"]) == 2
     assert said in capsys.readouterr().err
     assert (project / "cases.yaml").read_text() == before
+
+
+def test_a_doctest_is_read_as_python_reads_its_docstring(project):
+    make_task(project, maths_py='def double(n):\n    """\n    >>> double("\\\\n")\n    "\\\\n\\\\n"\n    """\n')
+    assert main(["import", "maths.py"]) == 0
+    assert read_task(*TaskFolder(project).read()).cases[-1].args == ("\n",)

@@ -1,5 +1,6 @@
 """Cases from other files: JSON, JSON Lines, YAML, doctests and simple assertions. Nothing in them is run."""
 
+import ast
 import json
 import re
 from collections.abc import Iterator
@@ -11,9 +12,11 @@ from msgspec.structs import replace
 from xpshifu.files import text
 from xpshifu.files.problem import Problem, count
 from xpshifu.languages import language_of
+from xpshifu.languages.python.module import parse
 from xpshifu.task.case import Case
 from xpshifu.task.case_file import parse_cases
 from xpshifu.task.case_lines import doctests, parse_lines
+from xpshifu.task.case_pairs import load_json
 from xpshifu.task.task import SCRIPTS, Task
 from xpshifu.task.values import to_yaml
 
@@ -39,8 +42,10 @@ def import_cases(task: Task, path: Path) -> Imported:
     if path.suffix.lower() in (".json", ".jsonl", ".ndjson", ".yaml", ".yml"):
         found += parse_cases(source, str(path)) if path.suffix.lower()[1] == "y" else _from_json(source, str(path))
         language_of(task).verify(replace(task, cases=tuple(found)))
-    for line in () if found else (*_assertions(task, source, path), *doctests(source, entry)):
+    for line in () if found else _stated(task, source, path):
         try:
+            if re.search(r"#\s*doctest:.*\+SKIP", line):
+                raise Problem("doctest skips it")
             cases = parse_lines(line, entry)
             language_of(task).verify(replace(task, cases=cases))
             found += cases
@@ -55,11 +60,17 @@ def import_cases(task: Task, path: Path) -> Imported:
     return Imported(new, len(distinct) - len(new), left_out)
 
 
-def _assertions(task: Task, source: str, path: Path) -> list[str]:
-    if not path.name.endswith(SCRIPTS if task.is_script else ".py"):
-        return []
+def _stated(task: Task, source: str, path: Path) -> list[str]:
+    """The assertions, then the doctests."""
+    entry, ending = task.settings.name, path.suffix.lower()
     try:
-        return list(language_of(task).examples(source, task.settings.name))
+        is_code = ending in (SCRIPTS if task.is_script else (".py",))
+        assertions = list(language_of(task).examples(source, entry)) if is_code else []
+        texts = [source]
+        if ending == ".py":  # a doctest is what its string holds, with the escapes undone
+            constants = (node for node in ast.walk(parse(source)) if isinstance(node, ast.Constant))
+            texts = [each.value for each in sorted(constants, key=lambda each: each.lineno) if type(each.value) is str]
+        return [*assertions, *(example for each in texts for example in doctests(each, entry))]
     except SyntaxError as error:
         raise Problem(f"not valid Python: {error.msg}", str(path), error.lineno) from error
 
@@ -76,7 +87,9 @@ def _from_json(source: str, file: str) -> Iterator[Case]:
         try:
             yield from (replace(case, file=file, line=line) for case in parse_cases(f"- {to_yaml(item)}", file))
         except Problem as problem:
-            raise Problem(problem.message, file, line) from problem
+            is_surrogate = "invalid Unicode character" in problem.message
+            said = "a text holds half of a surrogate pair. Write the whole character" if is_surrogate else ""
+            raise Problem(said or problem.message, file, line) from problem
 
 
 def _items(source: str, file: str) -> Iterator[tuple[int, object]]:
@@ -84,11 +97,16 @@ def _items(source: str, file: str) -> Iterator[tuple[int, object]]:
     decoder, at, line, counted = json.JSONDecoder(), 0, 1, 0
     gap = re.compile(r"[\s,]*")
     is_list = source.lstrip().startswith("[")
+    if is_list and not source.rstrip().endswith("]"):
+        raise Problem("not valid JSON: the list is never closed. Is the file whole?", file, source.count("\n") or 1)
     body = source.replace("[", " ", 1).rstrip().removesuffix("]") if is_list else source.rstrip()
     while (at := gap.match(body, at).end()) < len(body):  # type: ignore[union-attr]
         line, counted = line + body.count("\n", counted, at), at
         try:
-            item, at = decoder.raw_decode(body, at)
+            start, at = at, decoder.raw_decode(body, at)[1]
+            item = load_json(body[start:at], file)
+        except Problem as problem:
+            raise Problem(problem.message, file, line) from problem
         except json.JSONDecodeError as error:
             raise Problem(f"not valid JSON: {error.msg}", file, error.lineno) from error
         except (ValueError, RecursionError) as error:

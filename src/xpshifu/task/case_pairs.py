@@ -58,16 +58,16 @@ def _case(files: Mapping[str, str], stem: str) -> Case:
         if stem + missing not in files:
             raise Problem(f"its other half, {PurePosixPath(stem).name}{missing}, is missing", stem + have)
     file = stem + INPUT
-    given = _load(files[file], file)
+    given = load_json(files[file], file)
     if not isinstance(given, dict) or "data" not in given:
         raise Problem('expected {"desc": "what it shows", "data": the argument}', file, 1)
     for key in given.keys() - {"desc", "data"}:
         raise Problem(unknown("key", key, ("desc", "data")), file, 1)
     name = str(given.get("desc") or "").encode(errors="replace").decode()
-    return Case(args=(given["data"],), output=_load(files[stem + OUTPUT], stem + OUTPUT), name=name, file=file)
+    return Case(args=(given["data"],), output=load_json(files[stem + OUTPUT], stem + OUTPUT), name=name, file=file)
 
 
-def _load(source: str, file: str) -> Value:
+def load_json(source: str, file: str) -> Value:
     try:
         value = json.loads(source, object_pairs_hook=_without_repeats)
         _check_depth(value, MAX_DEPTH)

@@ -65,7 +65,7 @@ def examples(module: Module, entry: str) -> Iterator[str]:
             given, throws = [*_arguments(subject), *given] * is_plain, function.endswith("toThrow")
         elif re.match(r"(assert|t)\b", function) or _EQUALITIES.search(function):
             throws = function.endswith((".throws", ".rejects"))
-            given *= bool(throws or _EQUALITIES.search(function))
+            given *= bool(throws or _EQUALITIES.search(function)) and ".not." not in function
         else:
             continue
         call, expected = call_of(given[0]) if given else None, given[1] if given[1:] else None

@@ -1,6 +1,7 @@
 """Cases in Python tests that are simple enough to be data."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from xpshifu.languages.python.module import parse
@@ -14,14 +15,17 @@ def examples(source: str, entry: str) -> Iterator[str]:
     nodes = sorted(
         (each for each in ast.walk(parse(source)) if isinstance(each, ast.stmt)), key=lambda each: each.lineno
     )
-    for node in nodes:
-        if isinstance(node, ast.Assert | ast.With | ast.Expr) and "assert" in (text := ast.unparse(node)) + "assert" * (
-            "raises" in text
-        ):
-            mentions = any(_is_call(each, entry) for each in ast.walk(node))
-            line = _line(node, entry) if mentions else None
-            if line or (mentions and not isinstance(node, ast.With)):
-                yield line or text
+    for node in filter(_asserts, nodes):
+        names = (each for each in ast.walk(node) if isinstance(each, ast.Name | ast.Attribute))
+        if any(_is_entry(each, entry) for each in names):
+            yield _line(node, entry) or " ".join(row.strip() for row in ast.unparse(node).split("\n"))
+
+
+def _asserts(node: ast.stmt) -> bool:
+    calls = [each.context_expr for each in node.items] if isinstance(node, ast.With) else []
+    calls += [node.value] if isinstance(node, ast.Expr) else []
+    called = (ast.unparse(each.func) for each in calls if isinstance(each, ast.Call))
+    return isinstance(node, ast.Assert) or any("assert" in name or name.endswith("raises") for name in called)
 
 
 def _line(node: ast.stmt, entry: str) -> str | None:
@@ -40,15 +44,23 @@ def _line(node: ast.stmt, entry: str) -> str | None:
             return case(left, right)
         case ast.Expr(ast.Call(ast.Attribute(_, "assertIsNone"), [left, *_])):
             return case(left, "None")
-        case ast.With([ast.withitem(ast.Call(context, [error], keywords))], [ast.Expr(call)]) if (
-            ast.unparse(context).lower().endswith("raises")
-        ):
+        case ast.Expr(ast.Call(ast.Attribute(_, "assertRaises"), [error, function, *arguments], keywords)):
+            return case(ast.Call(function, arguments, keywords), f"raises {ast.unparse(error)}")
+        case ast.With(
+            [ast.withitem(ast.Call(context, [error, *patterns], keywords))], [ast.Expr(call) | ast.Assign(_, call)]
+        ) if ast.unparse(context).lower().endswith(("raises", "raisesregex")):
             # A pattern says the same as a text only if it is one.
-            texts = [each.value.value for each in keywords if isinstance(each.value, ast.Constant)]
+            patterns += [each.value for each in keywords if each.arg == "match"]
+            texts = [each.value for each in patterns if isinstance(each, ast.Constant)]
             plain = [text for text in texts if isinstance(text, str) and not set(text) & set(r"\.^$*+?{}[]|()")]
             return case(call, f"raises {ast.unparse(error)}{''.join(f'({show(text)})' for text in plain[:1])}")
     return None
 
 
 def _is_call(node: ast.AST, entry: str) -> bool:
-    return isinstance(node, ast.Call) and f".{ast.unparse(node.func)}".endswith(f".{entry}")
+    return isinstance(node, ast.Call) and _is_entry(node.func, entry)
+
+
+def _is_entry(node: ast.expr, entry: str) -> bool:
+    """By its name, perhaps in a module. `"a b".split` is not the entry `split`."""
+    return bool(re.fullmatch(rf"(\w+\.)*{re.escape(entry)}", ast.unparse(node)))
