@@ -182,3 +182,27 @@ def test_text_may_be_expected_without_its_quotes():
     assert [question.options[0].result for question in found] == list(said.values())
     with pytest.raises(Problem):
         read_plan("[1]")
+
+
+COPIES = plan([planned(str(n), "normal", f"double({n})", "0") for n in (2, 3, -1)])
+
+
+@pytest.mark.parametrize("inputs", ["1. `double(10)`\ndouble(2)\ndouble(0) == 7\ndouble(1, 2)\ndouble(-50)", "No."])
+async def test_a_draft_that_only_repeats_the_cases_gives_way_to_bare_inputs(sessions, tmp_path, inputs):
+    session = sessions(make_task(tmp_path, maths_py=TWICE), COPIES, inputs)
+    questions = open_questions(state := await step(session, draft))
+    calls = {each.call for each in questions}
+    assert (state.spent.calls, len(calls), (tmp_path / "cases.yaml").read_text()) == (2, 3, CASES)
+    assert calls.isdisjoint({"double(2)", "double(3)", "double(-1)"})
+    assert inputs == "No." or calls == {"double(10)", "double(0)", "double(-50)"}
+    assert {option.whose for each in questions for option in each.options} == {"the code"}
+
+
+async def test_bare_inputs_need_no_call_that_the_budget_lacks(sessions, folder):
+    state = await step(sessions(folder, COPIES), draft, calls=1)
+    assert (state.spent.calls, len(open_questions(state))) == (1, 3)
+
+
+def test_a_guess_at_a_hidden_input_is_not_confirmed():
+    task = task_of("- {input: 21, output: 42, hidden: true}")
+    assert not list(faults(read_plan(plan()), task))

@@ -80,7 +80,7 @@ def faults(plan: Plan, task: Task, fewest: int = FEWEST, most: int = MOST, *, al
         yield "each case needs a name of its own"
     if all_kinds and (missing := [kind for kind in get_args(Kind) if all(each.kind != kind for each in plan.cases)]):
         yield f"no case is of kind {' or '.join(missing)}"
-    calls = {case.arguments() for case in task.calls}
+    calls = {case.arguments() for case in task.calls if not case.hidden}  # the model is told of each fault
     for each in plan.cases:
         try:
             call = case_of(each, task).arguments()
