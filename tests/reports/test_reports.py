@@ -3,10 +3,12 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from kit import RIGHT, SETTINGS, SQUARE, check, fenced, make_task, rounds
+from kit import RIGHT, SETTINGS, SQUARE, check, fenced, make_task, plan, rounds, step
 from xpshifu.files.problem import Problem
 from xpshifu.journal.texts import Text
 from xpshifu.reports import write_report
+from xpshifu.steps.draft.step import draft
+from xpshifu.steps.probe.step import probe
 from xpshifu.steps.solve.guidance import Reworded
 from xpshifu.steps.solve.prompt import next_request
 
@@ -69,3 +71,17 @@ def test_a_report_replaces_an_earlier_one_and_nothing_else(state, tmp_path):
     (tmp_path / "notes.md").write_text("mine")
     with pytest.raises(Problem, match="not a report"):
         write_report(state, tmp_path / "notes.md")
+
+
+@pytest.mark.parametrize("context", ["", "context: [util.py]"])
+async def test_a_report_tells_the_drafts_and_probes_and_leaves_their_context_out(sessions, tmp_path, context):
+    folder = make_task(tmp_path, xpshifu_yaml=SETTINGS + context, util_py=PRIVATE, maths_py=RIGHT)
+    await step(session := sessions(folder, plan(), "double(12345)", RIGHT), draft)
+    await check(session)
+    state = await step(session, probe)
+    write_report(state, tmp_path / "report.md", log=session.journal.path)
+    source = (tmp_path / "report.md").read_text()
+    assert source.count("<summary>Reply") == state.spent.calls > 2
+    assert all(told in source for told in ("Drafting cases", "about usual", "Thinking of inputs", "double(12345)"))
+    assert ("You design test cases" in source) == (not context)
+    assert "123456789" not in source

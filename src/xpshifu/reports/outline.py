@@ -1,6 +1,6 @@
 """What a report says, apart from its format. Context files are left out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
@@ -10,11 +10,14 @@ from xpshifu.languages import language_of
 from xpshifu.state.records import Round, Run, Snapshot, Tone
 from xpshifu.state.state import State
 from xpshifu.state.wording import SIGNS, round_result, round_title
+from xpshifu.steps.consult import Consulted
+from xpshifu.steps.solve.context import context
 from xpshifu.steps.team.board import Board, summary
 from xpshifu.task.task import Task
 
 _ROWS = 200
 _LEFT_OUT = "[context files left out]"
+_UNTOLD = "[left out, since it may quote context files]"
 
 
 class Heading(Struct, frozen=True):
@@ -41,7 +44,8 @@ class Table(Struct, frozen=True):
 Part = Heading | Paragraph | Code | Table
 
 
-def outline(state: State, warning: str = "") -> Iterator[Part]:
+def outline(state: State, warning: str = "", calls: Sequence[tuple[Consulted, State]] = ()) -> Iterator[Part]:
+    """`calls` are those that were not rounds, each with the state that it left."""
     task = state.task
     yield Heading(1, state.name)
     if warning:
@@ -64,6 +68,19 @@ def outline(state: State, warning: str = "") -> Iterator[Part]:
     for each in state.rounds:
         yield from _round(each, each.number in on_the_way)
         yield from _turns(state, each.number)
+    yield from [Heading(2, "Other calls")] * bool(calls)
+    for call, then in calls:
+        yield from _call(call, then)
+
+
+def _call(call: Consulted, then: State) -> Iterator[Part]:
+    when = f"After round {len(then.rounds)}" if then.rounds else "Before any round"
+    yield Heading(3, call.purpose.capitalize())
+    yield Paragraph(f"{when}: {call.cost}, {call.cost.seconds:.1f} s.")
+    # The log does not say which part of such a request is context.
+    may_quote = then.task.faults or context(then, whole=True, characters=0)
+    yield Code(_UNTOLD if may_quote else f"{call.system}\n\n{call.prompt}".strip(), folded_under="Request")
+    yield Code(_without_files(call.reply, then.snapshot), folded_under="Reply")
 
 
 def _turns(state: State, after: int) -> Iterator[Part]:
@@ -112,7 +129,7 @@ def _cases(task: Task, run: Run | None, *, only_failing: bool) -> Iterator[Part]
 def _without_context(request: str, round_: Round) -> str:
     for quoted in round_.context:
         if quoted not in request:  # reworded, so we cannot tell which part it is
-            return "[left out, since it may quote context files]"
+            return _UNTOLD
         request = request.replace(quoted, _LEFT_OUT)
     return _without_files(request, round_.snapshot)
 
