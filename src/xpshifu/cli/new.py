@@ -17,6 +17,8 @@ def main(options: Namespace) -> int:
         raise Problem("--target goes with --entry or --check")
     if options.check is not None and not options.target:
         raise Problem("say which file the model is to write, with --target")
+    if options.target and os.path.isdir(options.target):
+        raise Problem("this is a folder. --target names the one file that the model is to write", options.target)
     # A bare name of a file that is not here yet means one in the task's folder.
     is_bare = not (os.sep in (options.target or "") or os.path.exists(options.target or "") or options.check)
     target = options.target if is_bare else target_from(path, options.target)
