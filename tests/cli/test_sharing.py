@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from kit import RIGHT, SQUARE, make_task
+from kit import RIGHT, SQUARE, make_task, rounds
 from xpshifu.cli import main
 from xpshifu.languages import read_task
 from xpshifu.task.folder import TaskFolder
@@ -56,6 +56,7 @@ def test_every_task_is_in_the_junit_report(project):
 # Each expression, and what is expected of it. Whether that passes is not stated: the two runners must only agree.
 BOTH = [
     ("1", ["output: 1", "output: 1.0", "output: true", "output: '1'", "raises: Error"]),
+    ("[0.1 * 3 * 10]", ["output: [3.0]", "output: [3]", "output: [3.0], hidden: true", "raises: Bad, hidden: true"]),
     ("0.1 + 0.2", ["output: 0.3", "output: 0.31", "output: 0.31, tolerance: 0.01"]),
     (
         "[1, [2, 3]]",
@@ -227,3 +228,40 @@ def test_a_doctest_is_read_as_python_reads_its_docstring(project):
     make_task(project, maths_py='def double(n):\n    """\n    >>> double("\\\\n")\n    "\\\\n\\\\n"\n    """\n')
     assert main(["import", "maths.py"]) == 0
     assert read_task(*TaskFolder(project).read()).cases[-1].args == ("\n",)
+
+
+def test_an_export_that_was_edited_is_left_alone(project, capsys):
+    make_task(project)
+    assert main(["export", "-o", "test_it.py"]) == 0
+    edited = (project / "test_it.py").read_text() + "\ndef test_mine(): ...\n"
+    (project / "test_it.py").write_text(edited)
+    assert main(["export", "-o", "test_it.py"]) == 2
+    assert "was edited" in capsys.readouterr().err
+    assert (project / "test_it.py").read_text() == edited
+
+
+@pytest.mark.parametrize(
+    ("target", "code", "file", "check"),
+    [
+        ("a.py", "def f(n): return -n", "test_f.py", "pytest -p no:asyncio -p no:hypothesispytest"),
+        ("a.js", "exports.f = (n) => -n;", "f.test.js", "node --test --test-reporter=tap"),
+    ],
+)
+async def test_a_check_that_runs_an_export_tells_the_model_nothing_of_a_hidden_case(
+    project, sessions, target, code, file, check
+):
+    if not shutil.which(check.split()[0]):
+        pytest.skip("needs the runner")
+    settings, cases = f"target: {target}\nentry: f\ncheck: {check}\n", "- {input: 70707, output: 80808, hidden: true}"
+    (make_task(project, xpshifu_yaml=settings, cases_yaml=cases) / target).write_text(code)
+    assert main(["export", "-o", file]) == 0
+    await rounds(session := sessions(project, "No."))
+    prompt = session.scripted.requests[0].prompt
+    assert "a hidden case fails" in prompt
+    assert "70707" not in prompt and "80808" not in prompt
+
+
+def test_a_folder_is_no_target(project):
+    (project / "src").mkdir()
+    assert main(["new", "task", "--target", "src", "--check", "make test"]) == 2
+    assert not (project / "task").exists()

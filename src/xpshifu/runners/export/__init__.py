@@ -5,6 +5,7 @@ from pathlib import Path
 
 from xpshifu.files import text
 from xpshifu.files.problem import Problem
+from xpshifu.languages.language import digest
 from xpshifu.runners.export import node_test, pytest_file
 from xpshifu.task.folder import TaskFolder
 from xpshifu.task.task import Task
@@ -13,7 +14,7 @@ _MARK = "Exported by xpshifu"
 
 
 def export(folder: TaskFolder, task: Task, path: Path) -> None:
-    """An earlier export is replaced, and any other file is left alone."""
+    """An earlier export is replaced unless it was edited, and any other file is left alone."""
     task.require_entry()
     if not task.calls:
         raise Problem("there are no cases to export")
@@ -23,12 +24,16 @@ def export(folder: TaskFolder, task: Task, path: Path) -> None:
     before = text.read(path)
     if before and _MARK not in before[:200]:
         raise Problem("this file is not an earlier export, so it is left alone. Choose another name", str(path))
+    if before and f"Checksum {_checksum(before)}" not in before.partition("\n")[0]:
+        raise Problem("this export was edited, so it is left alone. Delete it, or choose another name", str(path))
     place = Path(os.path.realpath(path))
-    heading = (
-        f"{_MARK} from the cases of {task.settings.name}. Change those and export again, or make this file your own."
-    )
+    heading = f"{_MARK} from the cases of {task.settings.name}. Export again, or make this file your own. Checksum ?"
     source = (node_test if task.is_script else pytest_file).source(folder, task, place, heading)
-    text.write(path, source, replacing=before)
+    text.write(path, source.replace("Checksum ?", f"Checksum {_checksum(source)}", 1), replacing=before)
+
+
+def _checksum(source: str) -> str:
+    return digest(source.partition("\n")[2])
 
 
 def usual_name(task: Task) -> str:

@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from xpshifu.files import text
@@ -38,10 +39,7 @@ def source(folder: TaskFolder, task: Task, path: Path, heading: str) -> str:
     }
     imports, _, support = _SUPPORT.read_text("utf-8").partition("// TESTS\n")
     stated = "".join(f"const {name} = {_literal(value)};\n" for name, value in constants.items())
-    tests = "".join(
-        f"\ncheck({_literal(case.title(settings.name))}, async (entry) => {{\n{''.join(_rows(case))}}});\n"
-        for case in task.calls
-    )
+    tests = "".join(_test(case, number, settings.name) for number, case in enumerate(task.calls, 1))
     start = _AS_MODULE if _is_module(path) else '"use strict";\n\n'
     return f"// {heading}\n{start}{imports}{stated}{tests}\n{support}"
 
@@ -51,6 +49,12 @@ def _is_module(path: Path) -> bool:
     with suppress(ValueError, AttributeError):
         return path.suffix == ".mjs" or bool(json.loads(next(filter(None, manifests), "{}")).get("type") == "module")
     return False
+
+
+def _test(case: Case, number: int, entry: str) -> str:
+    body = f"async (entry) => {{\n{''.join(_rows(case))}}}"
+    title, body = (f"hidden {number}", f"hidden({body})") if case.hidden else (case.title(entry), body)
+    return f"\ncheck({_literal(title)}, {body});\n"
 
 
 def _rows(case: Case) -> Iterator[str]:
@@ -68,26 +72,28 @@ def _rows(case: Case) -> Iterator[str]:
         else:
             loosely = {"tolerance": step.tolerance} if step.tolerance is not None else {}
             options = f", {_literal(loosely | {'unordered': True} if step.unordered else loosely)}"
-            yield f"  expect(await {call}, {_literal(step.output)}{options * bool(loosely or step.unordered)});\n"
+            output = _literal(step.output, expected=True)
+            yield f"  expect(await {call}, {output}{options * bool(loosely or step.unordered)});\n"
 
 
-def _literal(value: Value) -> str:
+def _literal(value: Value, *, expected: bool = False) -> str:
+    inner = partial(_literal, expected=expected)
     match value:
+        case float() if expected and value.is_integer():
+            return f"about({json.dumps(value)})"
         case int() if abs(value) >= _LARGEST_EXACT:
             return f"{'-' * (value < 0)}{hex(abs(value)) if value.bit_length() > 10_000 else abs(value)}n"
         case bytes():
             return f'Buffer.from("{value.hex()}", "hex")'
         case list() | tuple():
-            return f"[{', '.join(map(_literal, value))}]"
+            return f"[{', '.join(map(inner, value))}]"
         case frozenset():
-            return f"new Set({_literal(sorted(value, key=repr))})"
+            return f"new Set({inner(sorted(value, key=repr))})"
         case dict() if all(isinstance(key, str) for key in value):
             keys = (f"[{_literal(key)}]" if key == "__proto__" else _literal(key) for key in value)
             return (
-                "{"
-                + ", ".join(f"{key}: {_literal(item)}" for key, item in zip(keys, value.values(), strict=True))
-                + "}"
+                "{" + ", ".join(f"{key}: {inner(item)}" for key, item in zip(keys, value.values(), strict=True)) + "}"
             )
         case dict():
-            return f"new Map({_literal(list(value.items()))})"
+            return "new Map([" + ", ".join(f"[{_literal(key)}, {inner(item)}]" for key, item in value.items()) + "])"
     return json.dumps(value, ensure_ascii=False)

@@ -29,9 +29,7 @@ def source(folder: TaskFolder, task: Task, path: Path, heading: str) -> str:
     objects = Path(forms.__file__).read_text("utf-8")
     objects = objects[objects.index("_ONLY_PLAIN") :]
     names = _names(task)
-    tests = "".join(
-        f"\n\ndef {name}(entry):\n{''.join(_rows(case))}" for name, case in zip(names, task.calls, strict=True)
-    )
+    tests = "".join(f"\n\ndef {name}(entry):\n{_body(case)}" for name, case in zip(names, task.calls, strict=True))
     stated = "".join(f"{name} = {show(value)}\n" for name, value in constants.items())
     return f'"""{heading}"""\n\n{imports}{stated}{tests}\n\n{support}\n\n{objects}'
 
@@ -39,14 +37,18 @@ def source(folder: TaskFolder, task: Task, path: Path, heading: str) -> str:
 def _names(task: Task) -> Iterator[str]:
     seen = set()
     for number, case in enumerate(task.calls, 1):
-        name = "test_" + "".join(
-            letter if f"_{letter}".isidentifier() else "_" for letter in (case.name or case.arguments(40)).lower()[:60]
-        )
+        title = f"hidden {number}" if case.hidden else (case.name or case.arguments(40)).lower()[:60]
+        name = "test_" + "".join(letter if f"_{letter}".isidentifier() else "_" for letter in title)
         name = re.sub("_+", "_", name).rstrip("_")
         while name == "test" or name in seen:
             name = f"{name}_{number}"
         seen.add(name)
         yield name
+
+
+def _body(case: Case) -> str:
+    rows = "".join(_rows(case))
+    return "    with hidden():\n" + re.sub(r"(?m)^ ", "     ", rows) if case.hidden else rows
 
 
 def _rows(case: Case) -> Iterator[str]:
