@@ -146,7 +146,7 @@ def test_a_folder_of_tasks_is_left_alone_and_its_hidden_cases_are_held_out(bench
         ("", "task,prompt\n", "expected JSON or JSON Lines"),
         ("", "", "the file has no rows"),
         ("--tasks 9", None, "unknown task '9'"),
-        ("--tasks 5:", None, "chooses none of the 1 tasks"),
+        ("--tasks 5:", None, "chooses none of 1 task"),
         ("-s teem", None, "Did you mean 'team'?"),
         ("-s team,interactions=x", None, "interactions takes a whole number"),
         ("-s team,roles=analyst+tester", None, "the team has no coder"),
@@ -166,3 +166,10 @@ def test_the_statistics_match_worked_values():
     assert [sign_test(*pair) for pair in ((0, 0), (6, 0), (2, 8))] == [1, 1 / 32, 112 / 1024]
     spread = total([0, 1] * 50)
     assert (spread.total, spread.low, spread.high) == pytest.approx((50, 40, 60), abs=1)
+
+
+def test_a_check_that_needs_the_rest_of_the_project_is_refused_and_not_scored(tmp_path, capsys):
+    (tmp_path / "pyproject.toml").write_text("")
+    make_task(tmp_path / "task", xpshifu_yaml="target: ../a.c\ncheck: make test\n", cases_yaml=None)
+    assert main(["bench", str(tmp_path), "-s", "reference", "--out", str(tmp_path / "out")]) == 2
+    assert "copies only the task's folder" in capsys.readouterr().err

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from xpshifu.bench.sets import TARGET, Exercise, load_set
 from xpshifu.files import text
-from xpshifu.files.problem import Problem, os_problems, unknown
+from xpshifu.files.problem import Problem, count, os_problems, unknown
 from xpshifu.languages.python.module import module_of
 from xpshifu.session.revival import revival
 from xpshifu.state.records import Snapshot
@@ -19,6 +19,7 @@ from xpshifu.task.case_edits import remove_case
 from xpshifu.task.create import blank_files
 from xpshifu.task.folder import TaskFolder
 from xpshifu.task.project import is_packages, is_private, tasks_below
+from xpshifu.task.settings import SETTINGS
 from xpshifu.task.task import SPEC, Files, Task
 
 _EXAMPLES = re.compile(r"^\s*>>>|\bfor examples?\s*:|^\W*(for )?examples?\b", re.IGNORECASE | re.MULTILINE)
@@ -69,7 +70,7 @@ def chosen(exams: list[Exam], words: str) -> list[Exam]:
 
     if found := {each.name: each for word in words.split(",") for each in meant(word.strip())}:
         return list(found.values())
-    raise Problem(f"--tasks {words} chooses none of the {len(exams)} tasks")
+    raise Problem(f"--tasks {words} chooses none of {count(len(exams), 'task')}")
 
 
 def _of_exercise(exercise: Exercise) -> Exam:
@@ -86,10 +87,15 @@ def _of_exercise(exercise: Exercise) -> Exam:
 
 def _of_folder(folder: Path, root: Path) -> Exam:
     try:
-        Snapshot(*TaskFolder(folder).read()).task.require_sound()
+        snapshot = Snapshot(*TaskFolder(folder).read())
+        snapshot.task.require_sound()
+        settings = snapshot.task.settings
+        if settings.check and os.path.normpath(settings.target).startswith("../"):
+            said = "the bench copies only the task's folder, so its check would lack the rest of the project"
+            raise Problem(f"{said}. Put the target and its tests in the folder", SETTINGS)
     except Problem as problem:
         raise Problem(problem.message, os.path.normpath(folder / (problem.file or "")), problem.line) from problem
-    whole = Snapshot(revival(Snapshot(*TaskFolder(folder).read())).files)
+    whole = Snapshot(revival(snapshot).files)
     name = os.path.relpath(folder, root) if folder != root else folder.resolve().name
     shown, none = _without(whole.task, lambda case: case.hidden), _without(whole.task, lambda case: True)
     return Exam(name, shown, none, whole=whole.files, folder=folder)

@@ -43,7 +43,7 @@ def _share(share: Share) -> str:
 
 
 def _gain(gain: Total, places: int) -> str:
-    total, low, high = (f"{each:+,.{places}f}".removesuffix(".0") for each in (gain.total, gain.low, gain.high))
+    total, low, high = (f"{each:+z,.{places}f}".removesuffix(".0") for each in (gain.total, gain.low, gain.high))
     return f"{total} ({low} to {high})"
 
 
