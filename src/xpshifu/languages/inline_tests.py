@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from pygments.lexers.rust import RustLexer
-from pygments.token import Comment, String
 
 from xpshifu.languages.language import Unusable
 
+_PROSE = re.compile(r"Token\.(Literal\.String|Comment(?!\.Preproc))")  # an attribute is a Preproc
 _MARKED = re.compile(r"(?:#\[[^\]]*\]\s*)*#\[\s*(?:cfg\((?:all\()?\s*test\b|(?:\w+::)*test\b)[^\]]*\]")
 
 
@@ -28,7 +28,7 @@ def with_tests_of(old: str, new: str) -> str:
 def _tests(source: str) -> Iterator[tuple[int, int, bool]]:
     """Where each item that is only for tests starts and ends, and whether it is at the top level."""
     code = "".join(
-        " " * len(text) if kind in String or (kind in Comment and kind not in Comment.Preproc) else text
+        " " * len(text) if _PROSE.match(str(kind)) else text
         for _, kind, text in RustLexer().get_tokens_unprocessed(source)
     )
     end = 0
