@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from kit import RIGHT, SQUARE, make_task
+from kit import RIGHT, SQUARE, make_task, rounds
 from xpshifu.cli import main
 from xpshifu.languages import read_task
 from xpshifu.task.folder import TaskFolder
@@ -56,6 +56,7 @@ def test_every_task_is_in_the_junit_report(project):
 # Each expression, and what is expected of it. Whether that passes is not stated: the two runners must only agree.
 BOTH = [
     ("1", ["output: 1", "output: 1.0", "output: true", "output: '1'", "raises: Error"]),
+    ("[0.1 * 3 * 10]", ["output: [3.0]", "output: [3]", "output: [3.0], hidden: true", "raises: Bad, hidden: true"]),
     ("0.1 + 0.2", ["output: 0.3", "output: 0.31", "output: 0.31, tolerance: 0.01"]),
     (
         "[1, [2, 3]]",
@@ -175,10 +176,18 @@ def test_an_exported_node_file_gives_the_same_verdicts(project, capsys, target, 
             2,
         ),
         (
+            "TEST_A.PY",
+            "self.assertEqual(double(5), 10)\nself.assertRaises(ValueError, double, -2)\nassert 'a'.double(1) == 3\n"
+            "with self.assertRaisesRegex(ValueError, 'a|b'):\n    n = double(-2)\n"
+            "with pytest.raises(KeyError):\n    double(1)\n    double(3)\n"
+            "'>>> double(9)  # doctest: +SKIP\\n1'\n",
+            2,
+        ),
+        (
             "a.test.js",
             "test('it', () => {\n  assert.strictEqual(double(5), 10);\n  expect(double(1)).not.toBe(3);\n"
-            "  assert.throws(() => double(-2), ValueError);\n});",
-            1,
+            "  assert.throws(() => double(-2), ValueError);\n  assert.not.equal(double(1), 3);\n});",
+            2,
         ),
     ],
 )
@@ -201,6 +210,10 @@ def test_cases_are_imported_and_what_is_not_data_is_listed(project, capsys, name
         ("[1]", "a.json:1: a case needs keys"),
         ("[]", "found no case"),
         ("[" * 100_000, "a.json:1:"),
+        ('{"output": 1, "input": ' + "[" * 600 + "]" * 600 + "}", "a.json:1: nested deeper"),
+        ('\n{"input": 1, "output": 1, "output": 2}', "a.json:2: the key 'output' is given twice"),
+        ('[{"input": 1, "output": 2},\n', "never closed"),
+        (r'{"input": "\ud800", "output": 2}', "half of a surrogate pair"),
     ],
 )
 def test_a_bad_file_adds_nothing(project, capsys, source, said):
@@ -209,3 +222,46 @@ def test_a_bad_file_adds_nothing(project, capsys, source, said):
     assert main(["import", "a.json"]) == 2
     assert said in capsys.readouterr().err
     assert (project / "cases.yaml").read_text() == before
+
+
+def test_a_doctest_is_read_as_python_reads_its_docstring(project):
+    make_task(project, maths_py='def double(n):\n    """\n    >>> double("\\\\n")\n    "\\\\n\\\\n"\n    """\n')
+    assert main(["import", "maths.py"]) == 0
+    assert read_task(*TaskFolder(project).read()).cases[-1].args == ("\n",)
+
+
+def test_an_export_that_was_edited_is_left_alone(project, capsys):
+    make_task(project)
+    assert main(["export", "-o", "test_it.py"]) == 0
+    edited = (project / "test_it.py").read_text() + "\ndef test_mine(): ...\n"
+    (project / "test_it.py").write_text(edited)
+    assert main(["export", "-o", "test_it.py"]) == 2
+    assert "was edited" in capsys.readouterr().err
+    assert (project / "test_it.py").read_text() == edited
+
+
+@pytest.mark.parametrize(
+    ("target", "code", "file", "check"),
+    [
+        ("a.py", "def f(n): return -n", "test_f.py", "pytest -p no:asyncio -p no:hypothesispytest"),
+        ("a.js", "exports.f = (n) => -n;", "f.test.js", "node --test --test-reporter=tap"),
+    ],
+)
+async def test_a_check_that_runs_an_export_tells_the_model_nothing_of_a_hidden_case(
+    project, sessions, target, code, file, check
+):
+    if not shutil.which(check.split()[0]):
+        pytest.skip("needs the runner")
+    settings, cases = f"target: {target}\nentry: f\ncheck: {check}\n", "- {input: 70707, output: 80808, hidden: true}"
+    (make_task(project, xpshifu_yaml=settings, cases_yaml=cases) / target).write_text(code)
+    assert main(["export", "-o", file]) == 0
+    await rounds(session := sessions(project, "No."))
+    prompt = session.scripted.requests[0].prompt
+    assert "a hidden case fails" in prompt
+    assert "70707" not in prompt and "80808" not in prompt
+
+
+def test_a_folder_is_no_target(project):
+    (project / "src").mkdir()
+    assert main(["new", "task", "--target", "src", "--check", "make test"]) == 2
+    assert not (project / "task").exists()
