@@ -32,7 +32,7 @@ def main(options: Namespace) -> int:
     if options.report:
         from xpshifu.reports import write_report
 
-        write_report(state, Path(options.report), player.warning)
+        write_report(state, Path(options.report), player.warning, player.path)
     if options.json:
         rounds = [{"number": each.number, "outcome": each.outcome, "reason": each.reason} for each in state.rounds]
         output.print_json(

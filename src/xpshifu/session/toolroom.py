@@ -1,7 +1,9 @@
 """An open toolbox: a session on its files, with the chat and the runners of its tools."""
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from xpshifu.files.problem import Problem
@@ -17,6 +19,8 @@ from xpshifu.steps.tools.transcript import Entry, Transcript
 from xpshifu.steps.tools.verdicts import toolbox_of
 from xpshifu.toolbox.contents import Toolbox
 from xpshifu.toolbox.folder import ToolboxFolder
+from xpshifu.toolbox.permission import plea_of
+from xpshifu.toolbox.tool import Tool
 from xpshifu.user.config import Config
 
 
@@ -47,8 +51,24 @@ class Toolroom(Session):
     def exchange(self, text: str, desk: Desk, purse: Purse) -> Step:
         if not text.strip():
             raise Problem("the message is empty")
-        self.caller.warm_up()
         return exchange(desk, purse, self.transcript, self.caller, text.strip())
+
+    def permission(self, tool: Tool) -> str:
+        """In a word or two, for a list."""
+        try:
+            return (
+                ""
+                if not tool.needs
+                else "allowed"
+                if plea_of(self.folder, tool, self.config).is_granted
+                else "will ask"
+            )
+        except Problem:
+            return "asks too much"
+
+    async def warm_runner(self) -> None:
+        self.caller.warm_up()
+        await asyncio.to_thread(import_module, "jsonschema")
 
     async def close(self) -> None:
         if not self._closed:

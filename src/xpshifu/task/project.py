@@ -56,12 +56,12 @@ def is_toolbox(folder: Path) -> bool:
     return os.path.isfile(folder / NOTE) and not is_task(folder)
 
 
-def tasks_below(folder: Path) -> Iterator[Path]:
+def tasks_below(folder: Path, *, toolboxes: bool = False) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
         folders[:] = sorted(
             name for name in folders if not name.startswith(".") and not is_packages(f"{parent}/{name}")
         )
-        if SETTINGS in files or (IMPLIED_TARGET in files and is_task(Path(parent))):
+        if SETTINGS in files or (toolboxes and NOTE in files) or (IMPLIED_TARGET in files and is_task(Path(parent))):
             yield Path(parent)
 
 

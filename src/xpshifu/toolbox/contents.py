@@ -12,7 +12,7 @@ from xpshifu.files import yaml_nodes
 from xpshifu.files.problem import Problem
 from xpshifu.task.project import NOTE
 from xpshifu.task.task import Fault, Files
-from xpshifu.toolbox.folder import DESCRIPTIONS, REQUESTS
+from xpshifu.toolbox.folder import DESCRIPTIONS, DRAFT, REQUESTS
 from xpshifu.toolbox.requests import Sample, parse_requests
 from xpshifu.toolbox.tool import Tool, read_tool
 
@@ -52,7 +52,7 @@ def read_toolbox(files: Files, faults: tuple[Fault, ...] = ()) -> Toolbox:
         written = descriptions(files)
     except Problem as problem:
         found.append(Fault.of(problem))
-    for path in sorted(path for path in files if path.endswith(".py")):
+    for path in sorted(path for path in files if path.endswith(".py") and not path.endswith(DRAFT)):
         try:
             tool = read_tool(path.removesuffix(".py"), files[path])
             more = written.get(tool.name)

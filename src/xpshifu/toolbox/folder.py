@@ -40,5 +40,5 @@ class ToolboxFolder(TaskFolder):
 
 
 def _is_tool(name: str) -> bool:
-    """A helper's name starts with an underscore."""
-    return name.endswith(".py") and not (name.startswith(("_", ".", "test_", "conftest.")) or name.endswith(DRAFT))
+    """Or a draft of one. A helper's name starts with an underscore."""
+    return name.endswith(".py") and not name.startswith(("_", ".", "test_", "conftest."))

@@ -2,12 +2,14 @@
 
 import unicodedata
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from xpshifu.files.problem import Problem, unknown
 from xpshifu.user.config import config_path
 
-Mode = Literal["task", "replay", "both"]
+# Where an action works: in a task, a replay or a toolbox.
+TASK, REPLAY, TOOLS = ("task",), ("replay",), ("tools",)
+ANYWHERE = TASK + REPLAY + TOOLS
 
 
 class Action(NamedTuple):
@@ -18,7 +20,7 @@ class Action(NamedTuple):
     label: str
     help: str
     flow: str
-    mode: Mode = "task"
+    modes: tuple[str, ...] = TASK
 
 
 GROUPS: dict[str, tuple[Action, ...]] = {
@@ -30,7 +32,14 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("hint", "f", "hint", "give a hint for the next round", "prompts"),
         Action("prompt", "p", "prompt", "see the next request, and change it once", "prompts"),
         Action("templates", "P", "templates", "change a prompt for the whole task", "prompts"),
-        Action("stop", "escape", "stop", "stop what is running; leave a past round, a zoom or a search", "loop"),
+        Action(
+            "stop",
+            "escape",
+            "stop",
+            "stop what is running; leave a past round, a zoom or a search",
+            "loop",
+            TASK + TOOLS,
+        ),
     ),
     "Deciding": (
         Action("draft", "d", "draft", "have the model draft cases, or open a saved test-plan.json", "deciding"),
@@ -51,62 +60,76 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("import_cases", "I", "import", "add cases from JSON, doctests or simple asserts", "sharing"),
         Action("export", "X", "export", "write the cases as a plain pytest or node:test file", "sharing"),
         Action("settings", "S", "settings", "edit xpshifu.yaml", "editing"),
-        Action("undo", "z", "undo", "undo the last round or edit", "rounds"),
-        Action("redo", "Z", "redo", "redo it", "rounds"),
+        Action("undo", "z", "undo", "undo the last round or edit", "rounds", TASK + TOOLS),
+        Action("redo", "Z", "redo", "redo it", "rounds", TASK + TOOLS),
     ),
     "Rounds": (
         Action("earlier", "[", "earlier", "view the round before", "rounds"),
         Action("later", "]", "later", "view the round after, or the latest in full", "rounds"),
         Action("back", "enter", "go back", "go back to the round in view: its code, with today's cases", "rounds"),
         Action("restore", "B", "restore all", "go back to it with its spec, cases and prompts too", "rounds"),
-        Action("tree", "t", "tree", "see every round as a tree, and compare any two", "rounds", "both"),
-        Action("diff", "v", "diff", "show the code as a diff", "panes", "both"),
+        Action("tree", "t", "tree", "see every round as a tree, and compare any two", "rounds", TASK + REPLAY),
+        Action("diff", "v", "diff", "show the code as a diff", "panes", TASK + REPLAY),
     ),
     "Replay": (
-        Action("play", "space", "play", "play or pause", "replay", "replay"),
-        Action("forward", ".", "step", "one step on", "replay", "replay"),
-        Action("backward", ",", "back", "one step back", "replay", "replay"),
-        Action("next_round", "]", "next round", "to the end of the next round", "replay", "replay"),
-        Action("previous_round", "[", "previous round", "to the end of the round before", "replay", "replay"),
-        Action("seek", "s", "seek", "go to the start, the end or any round", "replay", "replay"),
-        Action("faster", ">", "faster", "play faster", "replay", "replay"),
-        Action("slower", "<", "slower", "play slower", "replay", "replay"),
-        Action(
-            "revive", "C", "continue here", "make a live task from this moment, in a new folder", "replay", "replay"
-        ),
-        Action("leave", "escape", "leave", "leave the replay", "replay", "replay"),
+        Action("play", "space", "play", "play or pause", "replay", REPLAY),
+        Action("forward", ".", "step", "one step on", "replay", REPLAY),
+        Action("backward", ",", "back", "one step back", "replay", REPLAY),
+        Action("next_round", "]", "next round", "to the end of the next round", "replay", REPLAY),
+        Action("previous_round", "[", "previous round", "to the end of the round before", "replay", REPLAY),
+        Action("seek", "s", "seek", "go to the start, the end or any round", "replay", REPLAY),
+        Action("faster", ">", "faster", "play faster", "replay", REPLAY),
+        Action("slower", "<", "slower", "play slower", "replay", REPLAY),
+        Action("revive", "C", "continue here", "make a live task from this moment, in a new folder", "replay", REPLAY),
+        Action("leave", "escape", "leave", "leave the replay", "replay", REPLAY),
+    ),
+    "Tools": (
+        Action("toolbox", "U", "toolbox", "open this task's toolbox, or a new one", "tools"),
+        Action("tools_step", "space", "step", "do the next thing in a toolbox", "tools", TOOLS),
+        Action("chat", "c", "chat", "say something to the model, which may call the tools", "tools", TOOLS),
+        Action("new_chat", "C", "new chat", "start a new chat", "tools", TOOLS),
+        Action("new_tool", "d", "new tool", "make a tool from a sentence", "tools", TOOLS),
+        Action("open_tool", "enter", "open", "open this tool's task", "tools", TOOLS),
+        Action("check_calls", "r", "check", "see which call the model makes for each request", "tools", TOOLS),
+        Action("add_request", "a", "add", "add a request to check", "tools", TOOLS),
+        Action("edit_tool", "e", "edit", "edit this tool or the requests", "tools", TOOLS),
+        Action("tool_editor", "E", "$EDITOR", "the same, in your own editor", "tools", TOOLS),
+        Action("note", "S", "note", "edit the note on the tools' domain", "tools", TOOLS),
+        Action("describe", "i", "describe", "have the model fill in missing descriptions", "tools", TOOLS),
+        Action("schema", "v", "schema", "show this tool's schema, or its code", "tools", TOOLS),
+        Action("permissions", "p", "permissions", "grant or take back what this tool asks for", "tools", TOOLS),
     ),
     "Panes": (
-        Action("spec", "1", "spec", "focus the spec", "panes", "both"),
-        Action("cases", "2", "cases", "focus the cases", "panes", "both"),
-        Action("code", "3", "code", "focus the code", "panes", "both"),
-        Action("log", "4", "log", "focus the log", "panes", "both"),
-        Action("blackboard", "5", "blackboard", "focus a team's blackboard", "panes", "both"),
-        Action("next_pane", "tab", "pane", "focus the next pane", "panes", "both"),
-        Action("previous_pane", "shift+tab", "pane", "focus the pane before", "panes", "both"),
-        Action("down", "j down", "down", "move down", "panes", "both"),
-        Action("up", "k up", "up", "move up", "panes", "both"),
-        Action("left", "h left", "left", "scroll left", "panes", "both"),
-        Action("right", "l right", "right", "scroll right", "panes", "both"),
-        Action("page_down", "} pagedown", "page down", "move down a page", "panes", "both"),
-        Action("page_up", "{ pageup", "page up", "move up a page", "panes", "both"),
-        Action("top", "^ home", "top", "move to the top", "panes", "both"),
-        Action("bottom", "G end", "bottom", "move to the bottom", "panes", "both"),
-        Action("search", "/", "search", "search the pane", "panes", "both"),
-        Action("next_match", "n", "next", "go to the next match", "panes", "both"),
-        Action("previous_match", "N", "previous", "go to the match before", "panes", "both"),
-        Action("zoom", "+", "zoom", "give the pane the whole screen, or take it back", "panes", "both"),
-        Action("copy", "y", "copy", "copy the pane's text, or this case", "panes", "both"),
+        Action("spec", "1", "spec", "focus the spec, or a toolbox's tools", "panes", ANYWHERE),
+        Action("cases", "2", "cases", "focus the cases, or a toolbox's requests", "panes", ANYWHERE),
+        Action("code", "3", "code", "focus the code", "panes", ANYWHERE),
+        Action("log", "4", "log", "focus the log, or a toolbox's chat", "panes", ANYWHERE),
+        Action("blackboard", "5", "blackboard", "focus a team's blackboard", "panes", TASK + REPLAY),
+        Action("next_pane", "tab", "pane", "focus the next pane", "panes", ANYWHERE),
+        Action("previous_pane", "shift+tab", "pane", "focus the pane before", "panes", ANYWHERE),
+        Action("down", "j down", "down", "move down", "panes", ANYWHERE),
+        Action("up", "k up", "up", "move up", "panes", ANYWHERE),
+        Action("left", "h left", "left", "scroll left", "panes", ANYWHERE),
+        Action("right", "l right", "right", "scroll right", "panes", ANYWHERE),
+        Action("page_down", "} pagedown", "page down", "move down a page", "panes", ANYWHERE),
+        Action("page_up", "{ pageup", "page up", "move up a page", "panes", ANYWHERE),
+        Action("top", "^ home", "top", "move to the top", "panes", ANYWHERE),
+        Action("bottom", "G end", "bottom", "move to the bottom", "panes", ANYWHERE),
+        Action("search", "/", "search", "search the pane", "panes", ANYWHERE),
+        Action("next_match", "n", "next", "go to the next match", "panes", ANYWHERE),
+        Action("previous_match", "N", "previous", "go to the match before", "panes", ANYWHERE),
+        Action("zoom", "+", "zoom", "give the pane the whole screen, or take it back", "panes", ANYWHERE),
+        Action("copy", "y", "copy", "copy the pane's text, or this case", "panes", ANYWHERE),
     ),
     "The app": (
         Action("sessions", "o", "sessions", "replay, reopen or start a session", "sessions"),
-        Action("report", "W", "report", "write the session up, as Markdown or HTML", "sessions", "both"),
-        Action("tasks", "O", "tasks", "open another task, a sample or a new one", "start", "both"),
-        Action("model", "m", "model", "choose the model", "model"),
-        Action("theme", "T", "theme", "choose the theme", "about", "both"),
-        Action("help", "?", "help", "list the keys", "about", "both"),
-        Action("palette", ":", "palette", "find any action by name", "about", "both"),
-        Action("quit", "q", "quit", "quit; the session is already saved", "about", "both"),
+        Action("report", "W", "report", "write the session up, as Markdown or HTML", "sessions", TASK + REPLAY),
+        Action("tasks", "O", "tasks", "open another task, a sample or a new one", "start", ANYWHERE),
+        Action("model", "m", "model", "choose the model", "model", TASK + TOOLS),
+        Action("theme", "T", "theme", "choose the theme", "about", ANYWHERE),
+        Action("help", "?", "help", "list the keys", "about", ANYWHERE),
+        Action("palette", ":", "palette", "find any action by name", "about", ANYWHERE),
+        Action("quit", "q", "quit", "quit; the session is already saved", "about", ANYWHERE),
     ),
 }
 ACTIONS = {action.name: action for group in GROUPS.values() for action in group}
@@ -129,7 +152,7 @@ class Keymap:
         self._actions: dict[tuple[str, str], Action] = {}
         for action in sorted(ACTIONS.values(), key=lambda action: action.name in given):
             for key in given.get(action.name, action.keys.split()):
-                for mode in ("task", "replay") if action.mode == "both" else (action.mode,):
+                for mode in action.modes:
                     if (other := self._actions.pop((mode, key), None)) and other.name in given:
                         raise Problem(
                             f"keys: {key} is given to both {other.name} and {action.name}", str(config_path())

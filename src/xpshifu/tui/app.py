@@ -17,8 +17,9 @@ from textual.screen import Screen
 
 from xpshifu.files.problem import Problem
 from xpshifu.files.safe import drawable
-from xpshifu.state.records import Tone
+from xpshifu.state.records import Note, Tone
 from xpshifu.tui.actions import ACTIONS, Keymap
+from xpshifu.tui.scene import Scene
 from xpshifu.tui.stage import Stage
 from xpshifu.tui.themes import Palette
 from xpshifu.tui.wardrobe import Wardrobe
@@ -26,6 +27,7 @@ from xpshifu.tui.workbench import Work, Workbench
 
 if TYPE_CHECKING:
     from xpshifu.session.replay import Player
+    from xpshifu.toolbox.permission import Plea
 
 T = TypeVar("T")
 _LEAVING_KEYS = ("enter", "escape", "ctrl+s", "space")
@@ -53,13 +55,38 @@ class Shifu(App[None], inherit_bindings=False):
         self.settled = asyncio.Event()
         self.settled.set()
         self.crash = ""
+        self._told: object = False
         self.function = ""  # the FILE:NAME that we were started for, if it has no task yet
-        bench.spawn = self.spawn
+        bench.spawn, bench.permit = self.spawn, self._permit
 
     def get_default_screen(self) -> Screen[None]:
         self.stage = Stage(self)
-        self.bench.on_change = self.stage.changed
+        self.scene: Scene = self.stage  # the one in front, dialogs aside
+        self.bench.on_change = self._changed
         return self.stage
+
+    async def on_mount(self) -> None:
+        await self.set_scene()
+
+    async def set_scene(self) -> None:
+        """Have the screen in front that goes with what is open."""
+        if self.screen is not self.scene or (self.bench.mode == "tools") == (self.scene is not self.stage):
+            return
+        if self.scene is self.stage:
+            from xpshifu.tui.tool_stage import ToolStage
+
+            self.scene = ToolStage(self)
+            await self.push_screen(self.scene)
+        else:
+            self.scene = self.stage
+            await self.pop_screen()
+        self.scene.redraw()
+
+    async def finished(self) -> None:
+        """Wait for the job, with the keys working meanwhile."""
+        self.settled.set()
+        if self.bench.job:
+            await asyncio.wait([self.bench.job])
 
     def on_ready(self) -> None:
         gc.freeze()
@@ -71,11 +98,11 @@ class Shifu(App[None], inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             await super().on_event(event)
-        elif self.screen is self.stage and isinstance(event, events.Key):
+        elif self.screen is self.scene and isinstance(event, events.Key):
             self._press(event)
             await self.settled.wait()
-        elif self.screen is self.stage and isinstance(event, events.Paste):
-            if self.bench.session and not self.bench.player:
+        elif self.screen is self.scene and isinstance(event, events.Paste):
+            if self.bench.session and self.bench.mode == "task":
                 self.flow(partial(self.flow_of("add"), start="\n".join(event.text.strip().splitlines())))
                 await self.settled.wait()
         else:
@@ -89,7 +116,7 @@ class Shifu(App[None], inherit_bindings=False):
             task.cancel()
 
     def act(self, name: str) -> None:
-        if self.screen is self.stage:
+        if self.screen is self.scene:
             self.flow(self.flow_of(name))
 
     def flow_of(self, name: str) -> Callable[..., Work | None]:
@@ -105,9 +132,11 @@ class Shifu(App[None], inherit_bindings=False):
             except Problem as problem:
                 self.say(str(problem), "bad")
             finally:
+                if self.stage.is_attached:
+                    await self.set_scene()
                 self.settled.set()
-            if self.stage.is_attached and self.bench.job is job:
-                self.stage.redraw()  # a job that has just begun may be over before it is worth drawing
+            if self.scene.is_attached and self.bench.job is job:
+                self.scene.redraw()  # a job that has just begun may be over before it is worth drawing
 
         self.settled.clear()
         self.spawn(run())
@@ -134,9 +163,9 @@ class Shifu(App[None], inherit_bindings=False):
 
     def say(self, text: str, tone: Tone = "plain") -> None:
         """On the key line until the next key, or as a toast if it does not fit there."""
-        if len(text) < self.size.width - 1 and self.screen is self.stage:
-            self.stage.message = (text, tone)
-            self.stage.changed()
+        if len(text) < self.size.width - 1 and self.screen is self.scene:
+            self.scene.message = (text, tone)
+            self.scene.changed()
         else:
             self.notify(drawable(text), severity="error" if tone == "bad" else "information", markup=False, timeout=10)
 
@@ -149,6 +178,22 @@ class Shifu(App[None], inherit_bindings=False):
         task.add_done_callback(self._ended)
         return task
 
+    def _changed(self) -> None:
+        state = self.bench.state
+        # A toolbox has no log pane, so what a log would hold is said.
+        if self.bench.mode == "tools" and state.log is not self._told:
+            if self._told is not False and state.log and isinstance(note := state.log.top, Note):
+                self.say(note.text, note.tone)
+            self._told = state.log
+        elif self.bench.mode != "tools":
+            self._told = False
+        self.scene.changed()
+
+    async def _permit(self, plea: "Plea") -> bool:
+        from xpshifu.tui.flows.tools import permit
+
+        return await permit(self, plea)
+
     def _ended(self, task: asyncio.Task[None]) -> None:
         self.tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
@@ -158,9 +203,9 @@ class Shifu(App[None], inherit_bindings=False):
             self.exit(return_code=70)
 
     def _press(self, event: events.Key) -> None:
-        self.stage.message = None
+        self.scene.message = None
         self.clear_notifications()
-        action = self.keymap.action("replay" if self.bench.player else "task", event.key, event.character)
+        action = self.keymap.action(self.bench.mode, event.key, event.character)
         if event.key == "ctrl+c" and not self.bench.busy:
             self.exit(return_code=130)
         elif event.key == "ctrl+c":
@@ -185,7 +230,7 @@ class Shifu(App[None], inherit_bindings=False):
         self.spawn(self.wardrobe.watch())
         await asyncio.to_thread(_load_the_rest)
         self.stage.coloured = True
-        self.stage.changed()
+        self.scene.changed()
 
 
 def _load_the_rest() -> None:
@@ -193,5 +238,9 @@ def _load_the_rest() -> None:
     from xpshifu.tui.highlight import lexer_for
 
     lexer_for("python")
-    for module in ("markdown_it", "difflib", *(f"xpshifu.tui.flows.{action.flow}" for action in ACTIONS.values())):
+    for module in (
+        "markdown_it",
+        "difflib",
+        *(f"xpshifu.tui.flows.{action.flow}" for action in ACTIONS.values() if action.flow != "tools"),
+    ):
         import_module(module)

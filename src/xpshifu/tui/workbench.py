@@ -1,4 +1,4 @@
-"""What the app has open, a live task or a replay, and the one job that may be running on it."""
+"""What the app has open, a live task, a toolbox or a replay, and the one job that may be running on it."""
 
 import asyncio
 import gc
@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from xpshifu.files.problem import Problem
 from xpshifu.models.choice import Choice, choose, open_model
@@ -15,12 +15,14 @@ from xpshifu.session.logs import latest_log
 from xpshifu.session.session import Session
 from xpshifu.state.session_events import Noted
 from xpshifu.state.state import State
-from xpshifu.task.project import is_task
+from xpshifu.task.project import is_task, is_toolbox
 from xpshifu.user.config import Config
 
 if TYPE_CHECKING:
     from xpshifu.session.loop import StepMaker, Until
     from xpshifu.session.replay import Player
+    from xpshifu.session.toolroom import Toolroom
+    from xpshifu.steps.tools.caller import Permit
 
 Work = Coroutine[Any, Any, None]
 
@@ -34,7 +36,9 @@ class Workbench:
         self.folder = Path()
         self.session: Session | None = None
         self.player: Player | None = None
-        # The app sets these two.
+        self.room: Toolroom | None = None  # the session, if it is a toolbox's
+        # The app sets these three.
+        self.permit: Permit
         self.on_change: Callable[[], None] = lambda: None
         self.spawn: Callable[[Work], asyncio.Task[None]] = asyncio.create_task
         self.job: asyncio.Task[None] | None = None
@@ -54,6 +58,16 @@ class Workbench:
         return self.session
 
     @property
+    def toolroom(self) -> "Toolroom":
+        if self.room is None:
+            raise Problem("no toolbox is open")
+        return self.room
+
+    @property
+    def mode(self) -> str:
+        return "replay" if self.player else "tools" if self.room else "task"
+
+    @property
     def busy(self) -> bool:
         """Whether the job, or in a replay the playing, is under way."""
         running = self._playing if self.player else self.job
@@ -61,8 +75,8 @@ class Workbench:
 
     def start_at(self, folder: Path, *, new_session: bool) -> None:
         self.folder = folder
-        if is_task(folder):
-            self.session = self._session_of(folder, None if new_session else latest_log(folder))
+        if is_task(folder) or is_toolbox(folder):
+            self._take(self._session_of(folder, None if new_session else latest_log(folder)))
 
     async def open_task(self, folder: Path, log: Path | None) -> None:
         """If another task cannot be opened, the present one stays."""
@@ -70,15 +84,15 @@ class Workbench:
             present = self.session.journal.path
             await self.close()
             try:
-                self.session = self._session_of(folder, log)
+                self._take(self._session_of(folder, log))
             except Problem:
-                self.session = self._session_of(folder, present)
+                self._take(self._session_of(folder, present))
                 self.begin()
                 raise
         else:
             session = self._session_of(folder, log)
             await self.close()
-            self.session = session
+            self._take(session)
         self.begin()
 
     def begin(self) -> None:
@@ -150,7 +164,7 @@ class Workbench:
 
     async def close(self) -> None:
         self.watch_replay(None)
-        session, self.session = self.session, None
+        session, self.session, self.room = self.session, None, None
         await self.stop()
         for task in self._background:
             task.cancel()
@@ -158,9 +172,18 @@ class Workbench:
             await session.close()
 
     def _session_of(self, folder: Path, log: Path | None) -> Session:
-        session = Session(folder, self.config, lambda: self.model_source(), log=log, confined=self.confined)
+        if not is_toolbox(folder):
+            return Session(folder, self.config, lambda: self.model_source(), log=log, confined=self.confined)
+        from xpshifu.session.toolroom import Toolroom
+
+        room = Toolroom(folder, self.config, lambda: self.model_source(), self.permit, confined=self.confined)
+        room.open_chat(going_on=log is not None)
+        room.hearers.append(self._heard)
+        return room
+
+    def _take(self, session: Session) -> None:
         session.listeners.append(self._heard)
-        return session
+        self.session, self.room = session, None if type(session) is Session else cast("Toolroom", session)
 
     def _tracked(self, work: Work) -> asyncio.Task[None]:
         task = self.spawn(work)

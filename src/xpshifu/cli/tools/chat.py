@@ -54,6 +54,7 @@ async def _chat(options: Namespace) -> int:
     async with opened(options) as room:
         room.open_chat(going_on=options.go_on)
         room.hearers.append(show)
+        room.caller.warm_up()
         start, answered = len(room.transcript.entries), True
         if options.message is None and sys.stdin.isatty():
             output.say(

@@ -76,6 +76,6 @@ def quit(app: Shifu) -> None:
 
 
 def _available(app: Shifu) -> dict[str, list[Action]]:
-    modes = ("both", "replay" if app.bench.player else "task")
-    groups = {name: [action for action in actions if action.mode in modes] for name, actions in GROUPS.items()}
+    mode = app.bench.mode
+    groups = {name: [action for action in actions if mode in action.modes] for name, actions in GROUPS.items()}
     return {name: actions for name, actions in groups.items() if actions}

@@ -41,43 +41,43 @@ async def editor(app: Shifu) -> None:
 
 
 def next_pane(app: Shifu) -> None:
-    _focus(app, app.stage.panes.index(app.stage.pane) + 1)
+    _focus(app, app.scene.panes.index(app.scene.pane) + 1)
 
 
 def previous_pane(app: Shifu) -> None:
-    _focus(app, app.stage.panes.index(app.stage.pane) - 1)
+    _focus(app, app.scene.panes.index(app.scene.pane) - 1)
 
 
 def down(app: Shifu) -> None:
-    app.stage.pane.move(1)
+    app.scene.pane.move(1)
 
 
 def up(app: Shifu) -> None:
-    app.stage.pane.move(-1)
+    app.scene.pane.move(-1)
 
 
 def left(app: Shifu) -> None:
-    app.stage.pane.shift(-8)
+    app.scene.pane.shift(-8)
 
 
 def right(app: Shifu) -> None:
-    app.stage.pane.shift(8)
+    app.scene.pane.shift(8)
 
 
 def page_down(app: Shifu) -> None:
-    app.stage.pane.move(max(app.stage.pane.size.height - 1, 1))
+    app.scene.pane.move(max(app.scene.pane.size.height - 1, 1))
 
 
 def page_up(app: Shifu) -> None:
-    app.stage.pane.move(-max(app.stage.pane.size.height - 1, 1))
+    app.scene.pane.move(-max(app.scene.pane.size.height - 1, 1))
 
 
 def top(app: Shifu) -> None:
-    app.stage.pane.move(-_FAR)
+    app.scene.pane.move(-_FAR)
 
 
 def bottom(app: Shifu) -> None:
-    app.stage.pane.move(_FAR)
+    app.scene.pane.move(_FAR)
 
 
 def diff(app: Shifu) -> None:
@@ -87,14 +87,14 @@ def diff(app: Shifu) -> None:
 
 
 async def search(app: Shifu) -> None:
-    pane = app.stage.pane
+    pane = app.scene.pane
     needle = await app.ask(Form(f"Search the {pane.id}", [Field("", pane.needle)], str))
     if needle is not None and not pane.find(needle) and needle:
         app.say(f"no match for {needle}", "warning")
 
 
 def next_match(app: Shifu, direction: int = 1) -> None:
-    pane = app.stage.pane
+    pane = app.scene.pane
     if not pane.find(pane.needle, direction):
         raise Problem(
             f"no match for {pane.needle}" if pane.needle else f"search first, with {app.keymap.key('search')}"
@@ -106,18 +106,18 @@ def previous_match(app: Shifu) -> None:
 
 
 def zoom(app: Shifu) -> None:
-    _zoom(app, None if app.stage.pane.has_class("zoomed") else app.stage.pane)
+    _zoom(app, None if app.scene.pane.has_class("zoomed") else app.scene.pane)
 
 
 def copy(app: Shifu) -> None:
-    text = encodable(app.stage.pane.copyable())
+    text = encodable(app.scene.pane.copyable())
     app.copy_to_clipboard(text)
     app.say(f"sent {count(len(text.splitlines()), 'line')} to the terminal's clipboard")
 
 
 def back_out(app: Shifu) -> bool:
     """Undo a search or else a zoom, and say whether there was one."""
-    pane = app.stage.pane
+    pane = app.scene.pane
     if pane.needle:
         pane.find("")
     elif pane.has_class("zoomed"):
@@ -128,7 +128,7 @@ def back_out(app: Shifu) -> bool:
 
 
 def _focus(app: Shifu, index: int) -> None:
-    stage = app.stage
+    stage = app.scene
     pane = stage.panes[index % len(stage.panes)]
     if stage.pane.has_class("zoomed"):
         _zoom(app, pane)
@@ -136,9 +136,9 @@ def _focus(app: Shifu, index: int) -> None:
 
 
 def _zoom(app: Shifu, chosen: TaskPane | None) -> None:
-    stage = app.stage
+    stage = app.scene
     for widget in stage.query("TaskPane, #left, #right"):
         is_chosen = chosen is not None and widget in (chosen, chosen.parent)
         widget.set_class(is_chosen, "zoomed")
         widget.set_class(chosen is not None and not is_chosen, "beside-zoom")
-    stage.spec.fit_height()
+    app.stage.spec.fit_height()

@@ -45,7 +45,8 @@ async def report(app: Shifu) -> None:
     state = player.final if player else app.bench.live.state
 
     def write(typed: str) -> str:
-        write_report(state, Path(typed).expanduser(), player.warning if player else "")
+        log = player.path if player else app.bench.live.journal.path
+        write_report(state, Path(typed).expanduser(), player.warning if player else "", log)
         return typed
 
     field = Field("A file ending in .html or .md", f"{Path(state.name).name.lstrip('.') or 'session'}-report.html")

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from xpshifu.files.problem import Problem
+from xpshifu.files.text import ended
 from xpshifu.languages.starting import files_around, files_for, task_at, task_for, usual_folder
 from xpshifu.session.logs import latest_log
 from xpshifu.session.replay import Player
 from xpshifu.task.create import create_task, sample_files, samples
-from xpshifu.task.project import is_task, project_root, tasks_below
+from xpshifu.task.project import NOTE, is_task, is_toolbox, project_root, tasks_below
 from xpshifu.task.settings import SETTINGS, Settings
+from xpshifu.toolbox.folder import TASKS
 from xpshifu.tui.app import Shifu
 from xpshifu.tui.dialogs.form import Field, Form
 from xpshifu.tui.dialogs.picker import Item, Picker
@@ -45,6 +47,7 @@ async def tasks(app: Shifu) -> None:
             *(Item(partial(_sample, app, name), f"Try {name}", about) for name, about in samples().items()),
             Item(partial(_new, app), "New task", "a function or class, in Python or JavaScript"),
             Item(partial(_around, app), "Task for existing code", "a function, method or class in a file"),
+            Item(partial(new_toolbox, app), "New toolbox", "functions for a model to call"),
             Item(partial(_recording, app), "Watch a recording", "of a real session; it needs no model"),
             Item(partial(model.model, app), "Choose the model", f"now: {model.present_name(app)}"),
         ]
@@ -63,6 +66,7 @@ async def tasks(app: Shifu) -> None:
 
 async def open_task(app: Shifu, folder: Path) -> None:
     await app.bench.open_task(folder, latest_log(folder))
+    await app.set_scene()
     app.stage.cases.cursor = None
     app.stage.set_focus(app.stage.cases)
     app.stage.look_at(None)
@@ -76,16 +80,17 @@ def free_folder(app: Shifu, name: str) -> Path:
 def place(app: Shifu) -> Path:
     """Where new tasks go: here, or beside the task that we were started in."""
     here = app.bench.folder
-    return here.resolve().parent if is_task(here) else here
+    return here.resolve().parent if is_task(here) or is_toolbox(here) else here
 
 
 def _tasks_near(app: Shifu) -> list[Path]:
     here = place(app).resolve()
     with suppress(Problem):
         if any((project_root(here) / marker).exists() for marker in (".git", "pyproject.toml", "package.json")):
-            return list(islice(tasks_below(project_root(here)), _LISTED))
+            return list(islice(tasks_below(project_root(here), toolboxes=True), _LISTED))
     # Outside a project, as in the home folder, only the nearest are looked for.
-    return sorted(each.parent for pattern in ("*/", "*/*/") for each in here.glob(pattern + SETTINGS))[:_LISTED]
+    patterns = (f"*/{SETTINGS}", f"*/*/{SETTINGS}", f"*/{NOTE}", f"*/{TASKS}/*/{SETTINGS}")
+    return sorted({each.parent for pattern in patterns for each in here.glob(pattern)})[:_LISTED]
 
 
 async def _sample(app: Shifu, name: str) -> None:
@@ -112,6 +117,23 @@ async def _new(app: Shifu) -> None:
         await open_task(app, folder)
     else:
         app.drafts["new task"] = (form.values, "")
+
+
+async def new_toolbox(app: Shifu) -> None:
+    def create(typed: str, note: str) -> Path:
+        folder = place(app) / Path(typed).expanduser() if typed else free_folder(app, "tools")
+        if is_task(folder):
+            raise Problem("that folder is a task. Give the toolbox one of its own")
+        if not is_toolbox(folder):
+            create_task(folder, {NOTE: ended(note)})
+        return folder
+
+    fields = [
+        Field("Its folder, which may hold functions already", placeholder="tools"),
+        Field("A note on their domain", placeholder="These work on my mailbox; sign-in is done."),
+    ]
+    if folder := await app.ask(Form("New toolbox", fields, create)):
+        await open_task(app, folder)
 
 
 def _is_entry(entry: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from textual import events
 
 from xpshifu.state.records import Round
+from xpshifu.state.state import State
 from xpshifu.steps.probe.findings import findings
 from xpshifu.tui.panes.canvas import Canvas, spread
 from xpshifu.tui.panes.details import OUTCOME_SIGNS, round_tone
@@ -48,9 +49,8 @@ class Bar(Canvas):
 
 def status_line(view: View, width: int, flag: str) -> list[Piece]:
     state = view.state
-    left = [(" xpshifu ", "accent bold"), *[(f" {flag} ", "warning reverse")] * bool(flag)]
     if not state.snapshot.files:
-        return _still(left)
+        return _still(_mark(flag))
     word, tone = _STATUSES[state.status]
     if state.run and state.task.cases:
         total = len(state.task.cases)
@@ -58,6 +58,15 @@ def status_line(view: View, width: int, flag: str) -> list[Piece]:
         if total != len(state.run.verdicts):  # some case is there twice
             passed = sum(case.key in state.run.passed for case in state.task.cases)
         word += f" {passed}/{total}"
+    return status_of(state, width, flag, (word, tone))
+
+
+def _mark(flag: str) -> Row:
+    return [(" xpshifu ", "accent bold"), *[(f" {flag} ", "warning reverse")] * bool(flag)]
+
+
+def status_of(state: State, width: int, flag: str, verdict: tuple[str, str]) -> list[Piece]:
+    left, (word, tone) = _mark(flag), verdict
     loading = state.model_doing and (" …" if state.model_doing[1] is None else f" {state.model_doing[1]:.0%}")
     badge, spent = [(f" {word} ", f"{tone} bold reverse")], [(f"  {state.spent} ", "muted")]
     number = [(f"  round {state.head}" * bool(state.head and width >= 72), "plain")]
