@@ -6,6 +6,7 @@ import xpshifu
 from xpshifu.cli import main
 from xpshifu.steps.team.team_file import load_team
 from xpshifu.steps.templates import built_in
+from xpshifu.steps.tools.prompts import prompt
 from xpshifu.tui.flows.start import RECORDING
 from xpshifu.tui.themes import theme_files
 from xpshifu.user.places import PACKAGE
@@ -23,6 +24,9 @@ assert main(["export", "task", "-o", "task/test_ports.py"]) == 0
 assert main(["new", "script", "--sample", "prompt_grid"]) == 0
 assert main(["test", "script"]) == 1, "a stub in Node should run, and be red"
 assert main(["export", "script", "-o", "script/grid.test.js"]) == 0
+assert main(["new", "mail", "--sample", "mail"]) == 0
+assert main(["tools", "call", "mail", "count_unread"]) == 0
+assert prompt("chat", note="")
 assert load_team("secure").roles
 assert main(["replay", str(RECORDING), "--report", "report.html"]) == 0
 assert "complete" in built_in()

@@ -10,7 +10,7 @@ import tempfile
 import time
 from statistics import median
 
-from xpshifu.task.create import samples
+from xpshifu.task.create import sample_files, samples
 
 XPSHIFU = [sys.executable, "-m", "xpshifu"]
 
@@ -26,7 +26,7 @@ def one_run(name):
 
 
 print("| sample | green | seconds | calls | tokens in | tokens out |\n|---|---|---|---|---|---|")
-for name in sys.argv[2:] or samples():
+for name in sys.argv[2:] or [name for name in samples() if "spec.md" in sample_files(name)]:
     runs = [one_run(name) for _ in range(int(sys.argv[1]))]
     green = [run for run in runs if run["status"] == "green"]
     medians = (

@@ -19,9 +19,12 @@ from statistics import median, quantiles
 
 from terminal import Terminal
 
-from xpshifu.models.model import Finish, Tokens
+from xpshifu.models.model import Finish, Tokens, ToolCall
 from xpshifu.session.loop import Budget, go
 from xpshifu.session.session import Session
+from xpshifu.steps.tools.caller import Caller
+from xpshifu.toolbox.contents import read_toolbox
+from xpshifu.toolbox.folder import ToolboxFolder
 from xpshifu.user.config import Config
 
 BIN = Path(sys.executable).parent
@@ -186,6 +189,50 @@ def dependency(root):
                 )
 
 
+def tools(root):
+    async def overhead(folder):
+        caller, toolbox = (
+            Caller(ToolboxFolder(folder), Config(), None, confined=True),
+            read_toolbox(*ToolboxFolder(folder).read()),
+        )
+        times = []
+        for _ in range(101):
+            started = time.perf_counter()
+            result = await caller.call(toolbox, ToolCall("find0", '{"sender": "a", "limit": null}'))
+            times.append(time.perf_counter() - started - float(result.text))
+        caller.close()
+        return times[1:]
+
+    for size in (1, 200):
+        (folder := root / f"tools{size}").mkdir()
+        for number in range(size):
+            (folder / f"find{number}.py").write_text(TOOL.format(number))
+        report(
+            f"what a call adds to a tool's own time, among {size}, 95th percentile", p95(asyncio.run(overhead(folder)))
+        )
+    many, one = side_by_side(
+        11, *(lambda n=n: timed(BIN / "xpshifu", "tools", "schema", root / f"tools{n}") for n in (200, 1))
+    )
+    report("`xpshifu tools schema`, 200 tools", many, "one tool", one)
+
+
+TOOL = '''import time
+
+
+def find{0}(sender: str, limit: int = 10, folders: list[str] | None = None) -> float:
+    """Find the messages of kind {0}.
+
+    Args:
+        sender: Who wrote them.
+        limit: The most to give.
+        folders: Where to look.
+    """
+    started = time.perf_counter()
+    sorted(range(10_000), key=str)
+    return time.perf_counter() - started
+'''
+
+
 class Streamer(BaseHTTPRequestHandler):
     url = ""
 
@@ -300,7 +347,7 @@ def history(root):
 def main():
     benchmarks = {
         each.__name__: each
-        for each in (launch, rerun, command, node, repository, dependency, streaming, large, history)
+        for each in (launch, rerun, command, node, repository, dependency, tools, streaming, large, history)
     }
     server = ThreadingHTTPServer(("127.0.0.1", 0), Streamer)
     threading.Thread(target=server.serve_forever, daemon=True).start()

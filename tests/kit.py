@@ -231,3 +231,15 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def calls(*made):
+    """A reply of tool calls, each a name and its arguments, streamed in pieces as OpenAI does."""
+    chunks = []
+    for index, (name, arguments) in enumerate(made):
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        chunks.append(chunk(tool_calls=[{"index": index, "id": f"call_{index}", "function": {"name": name}}]))
+        chunks += [
+            chunk(tool_calls=[{"index": index, "function": {"arguments": each}}]) for each in (text[:3], text[3:])
+        ]
+    return [*chunks, chunk(finish="tool_calls"), usage(100, 20)]

@@ -7,18 +7,7 @@ import sys
 import pytest
 
 from kit import CASES, RIGHT, SQUARE, TWICE, WRONG, chunk, command, fails, fenced, make_task, says
-from xpshifu.cli import main
 from xpshifu.task.create import samples
-
-
-@pytest.fixture
-def cli(capsys):
-    def run(*words):
-        status = main([str(word) for word in words])
-        printed = capsys.readouterr()
-        return status, json.loads(printed.out) if "--json" in words else printed.out + printed.err
-
-    return run
 
 
 def using(server):
@@ -107,7 +96,7 @@ def test_the_app_without_a_terminal_points_to_run(folder):
     assert (done.returncode, "use `xpshifu run`" in done.stderr) == (2, True)
 
 
-@pytest.mark.parametrize("name", samples())
+@pytest.mark.parametrize("name", sorted(samples().keys() - {"mail"}))
 def test_each_sample_starts_red_with_no_code(cli, tmp_path, name):
     assert cli("new", tmp_path / "a b", "--sample", name)[0] == 0
     status, result = cli("test", tmp_path / "a b", "--json")

@@ -15,7 +15,7 @@ from xpshifu.files.problem import Problem
 from xpshifu.runners import runner as runner_module
 from xpshifu.runners.runner import Runner
 from xpshifu.runners.sandbox import landlock, seatbelt, unavailable
-from xpshifu.runners.sandbox.reach import Reach
+from xpshifu.runners.sandbox.reach import EXPORTED, Reach
 from xpshifu.runners.toolchain import own_python
 from xpshifu.task.folder import TaskFolder
 from xpshifu.task.settings import Settings
@@ -75,6 +75,11 @@ async def test_secrets_and_cases_cannot_be_read_even_if_made_while_the_worker_is
     (run.path / "link").symlink_to(path)
     assert await denied(run, f"open({str(path)!r}).read()")
     assert await denied(run, f"open({str(run.path / 'link')!r}).read()")
+
+
+async def test_exported_cases_cannot_be_read(run):
+    (run.path / "test_f.py").write_text(f"# {EXPORTED} from the cases of f\n")
+    assert await denied(run, f"open({str(run.path / 'test_f.py')!r})")
 
 
 def test_a_project_inside_the_toolchain_keeps_its_secrets(tmp_path, monkeypatch):

@@ -201,3 +201,10 @@ async def test_the_tests_in_a_rust_target_stay_the_shifus(sessions, tmp_path):
     state = await to_green(sessions(folder, fenced(square + RUST_TESTS.replace("6", "9")), fenced(twice)))
     assert (state.status, len(state.rounds)) == ("green", 2)
     assert (folder / "src/lib.rs").read_text() == twice + RUST_TESTS
+
+
+async def test_a_repair_that_crashes_anew_is_shown_its_own_error(sessions, folder):
+    (folder / "maths.py").write_text(SQUARE)
+    session = sessions(folder, "def double(n):\n    return n * tow\n", RIGHT)
+    assert (await to_green(session)).status == "green"
+    assert "'tow' is not defined" in session.scripted.requests[1].prompt

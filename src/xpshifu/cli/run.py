@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import signal
 import sys
 import textwrap
@@ -106,7 +107,7 @@ async def _run(path: Path, options: Namespace) -> int:
             output.say("\n".join(f"    {each.result}  ({each.whose})" for each in question.options))
         result.show()
         if spent.calls:
-            wrote = f"{'wrote' if changed else 'did not change'} {path / state.task.settings.target}"
+            wrote = f"{'wrote' if changed else 'did not change'} {os.path.normpath(path / state.task.settings.target)}"
             output.say(f"{state.model} {wrote}: {count(spent.calls, 'call')}, {spent}, {spent.seconds:.1f} s")
     return int(result.status != "green")
 

@@ -26,7 +26,8 @@ class Fork:
         """No generated code has run by the end of this, so what the fork says can be believed."""
         worker, channel = self._worker, self.channel
         seccomp = worker.fork(channel.theirs, self._scratch)
-        await channel.send({**request, "scratch": str(self._scratch), "limits": worker.limits, "filter": seccomp})
+        folders = {"scratch": str(self._scratch), "home": worker.home or str(self._scratch)}
+        await channel.send({**request, **folders, "limits": worker.limits, "filter": seccomp})
         channel.allow(_START_SECONDS)
         try:
             channel.group = (await channel.receive()).group

@@ -46,6 +46,8 @@ class Worker:
         """An attempt that `builds` may change modes and times in its scratch folder."""
         self.python, self.limits, self.max_processes = python, _LIMITS | dict(limits), max_processes
         self.spoiled = False
+        # So that `~` means to a tool what it means in the paths that it was granted. It can open no more for that.
+        self.home = str(Path.home()) if reach.granted.read or reach.granted.write else None
         with os_problems("make a scratch folder", tempfile.gettempdir()):
             self.scratch = Path(tempfile.mkdtemp(prefix="xpshifu-")).resolve()
         self._packages = (*python.packages, *packages)

@@ -7,10 +7,9 @@ from xpshifu.files import text
 from xpshifu.files.problem import Problem
 from xpshifu.languages.language import digest
 from xpshifu.runners.export import node_test, pytest_file
+from xpshifu.runners.sandbox.reach import EXPORTED
 from xpshifu.task.folder import TaskFolder
 from xpshifu.task.task import Task
-
-_MARK = "Exported by xpshifu"
 
 
 def export(folder: TaskFolder, task: Task, path: Path) -> None:
@@ -22,12 +21,12 @@ def export(folder: TaskFolder, task: Task, path: Path) -> None:
     if not path.name.endswith(endings):
         raise Problem(f"the file's name must end in {' or '.join(endings)}", str(path))
     before = text.read(path)
-    if before and _MARK not in before[:200]:
+    if before and EXPORTED not in before[:200]:
         raise Problem("this file is not an earlier export, so it is left alone. Choose another name", str(path))
     if before and f"Checksum {_checksum(before)}" not in before.partition("\n")[0]:
         raise Problem("this export was edited, so it is left alone. Delete it, or choose another name", str(path))
     place = Path(os.path.realpath(path))
-    heading = f"{_MARK} from the cases of {task.settings.name}. Export again, or make this file your own. Checksum ?"
+    heading = f"{EXPORTED} from the cases of {task.settings.name}. Export again, or make this file your own. Checksum ?"
     source = (node_test if task.is_script else pytest_file).source(folder, task, place, heading)
     text.write(path, source.replace("Checksum ?", f"Checksum {_checksum(source)}", 1), replacing=before)
 

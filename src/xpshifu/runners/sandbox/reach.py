@@ -32,6 +32,8 @@ _FOR_THE_NETWORK = (
 # Case files are matched anywhere in a name, to take in an editor's backups and swap files.
 _CASE_FILES = "|".join(map(re.escape, ("cases.yaml", "cases.yml", INPUT, OUTPUT, "test-plan.json")))
 _MATTERS = re.compile(rf"{_CASE_FILES}|^{re.escape(SETTINGS)}$|(?i:^\.env|^\.git$|^\.xpshifu$)")
+_TEST_FILE = re.compile(r"(?i)(test|spec).*\.(py|[cm]?js)$")
+EXPORTED = "Exported by xpshifu"  # in the first line of such a file
 _SETTLED_NS = 2 * 10**9  # a folder changed more lately than this may change again within one tick of its clock
 
 
@@ -56,12 +58,15 @@ class Reach:
         return [*self._outside_the_project(apart), *self.in_the_project()]
 
     def in_the_project(self) -> list[str]:
-        return list(_carved(self.root, self.secrets())) if self.only is None else self.only
+        return list(_carved(self.root, self.secrets(exports=True))) if self.only is None else self.only
 
-    def secrets(self) -> set[str]:
+    def secrets(self, *, exports: bool = False) -> set[str]:
+        """Exported cases are kept from a case's code, but a check has to run them."""
         found = {os.path.realpath(config_folder())}
         for folder, names in self._walk():
-            found |= {f"{folder}/{name}" for name in names if name != SETTINGS}
+            found |= {
+                f"{folder}/{name}" for name in names if name != SETTINGS and (exports or not _is_export(folder, name))
+            }
             if SETTINGS in names:
                 found |= _named_cases(folder)
         return found | set(map(os.path.realpath, filter(os.path.islink, found)))
@@ -95,10 +100,26 @@ class Reach:
             return [], []
         inner = [f"{folder}/{name}" for name, is_folder in kinds if is_folder and not is_private(name)]
         inner = [path for path in inner if not is_packages(path)]
-        files = [name for name, is_folder in kinds if (is_private(name) if is_folder else _MATTERS.search(name))]
+        files = [
+            name
+            for name, is_folder in kinds
+            if (is_private(name) if is_folder else _MATTERS.search(name) or _is_export(folder, name))
+        ]
         if time.time_ns() - changed > _SETTLED_NS:
             self._listings[folder] = (changed, inner, files)
         return inner, files
+
+
+def _is_export(folder: str, name: str) -> bool:
+    if not _TEST_FILE.search(name) or _MATTERS.search(name):
+        return False
+    with suppress(OSError):
+        descriptor = os.open(f"{folder}/{name}", os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            return EXPORTED.encode() in os.read(descriptor, 200)
+        finally:
+            os.close(descriptor)
+    return False
 
 
 def _named_cases(folder: str) -> set[str]:

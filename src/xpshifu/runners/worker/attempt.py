@@ -56,7 +56,7 @@ def main(channel: int, ruleset: int | None) -> None:
 
 def _confine(request: dict[str, Any], ruleset: int | None) -> None:
     os.chdir(request["scratch"])
-    os.environ["HOME"] = os.environ["TMPDIR"] = request["scratch"]
+    os.environ["HOME"], os.environ["TMPDIR"] = request["home"], request["scratch"]
     for name, limit in request["limits"].items():
         with suppress(ValueError, OSError):  # a lower limit stands, and macOS has none on memory
             resource.setrlimit(getattr(resource, name), (limit, limit))

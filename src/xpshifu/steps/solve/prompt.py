@@ -1,7 +1,7 @@
 """The request for a tack, cut to fit the model. Of hidden cases it tells only how many fail."""
 
 from collections.abc import Callable, Iterable
-from itertools import islice
+from itertools import islice, takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -110,7 +110,8 @@ def slots(state: State, tack: Tack, fit: Fit = _FITS[0]) -> dict[str, str]:
 
 def _warning(state: State) -> str:
     """Against what was wrong with a recent attempt, where the cases do not show that."""
-    runs = [each.run for each in islice(state.ancestry(), 3) if each.run and each.outcome != "kept"]
+    unkept = takewhile(lambda each: each.outcome != "kept", islice(state.ancestry(), 3))
+    runs = [each.run for each in unkept if each.run]
     if any(run and run.suspect for run in (state.run, *runs)):
         return _GENERAL
     cost = next((cost for run in runs if state.run and (cost := harm(state.run, run))), "")

@@ -73,13 +73,19 @@ def _worth_mending(streak: list[Round], recent: list[Round], state: State) -> bo
     latest = streak[0]
     if latest.run is None or latest.run.suspect or (latest.repeats and not latest.fixed):
         return False
-    crashes = any(verdict.status == "error" and verdict.traceback for verdict in latest.run.verdicts.values())
+    crashes = _crashes(latest.run)
     if latest.tack in MENDING:
+        if crashes and not (latest.repeats or _crashes(streak[1].run if streak[1:] else state.run)):
+            return True  # a new slip, such as one that a compiler finds
         earlier = [len(each.run.passed) for each in streak[1:] if each.run]
         if not earlier:
             return bool(latest.fixed and latest.broke)
         return len(latest.run.passed) > max(earlier) and bool(latest.fixed)
     return not latest.repeats and (bool(latest.fixed and latest.broke) or crashes) and not _repairs_stall(recent, state)
+
+
+def _crashes(run: Run | None) -> bool:
+    return any(verdict.status == "error" and verdict.traceback for verdict in (run or _NO_RUN).verdicts.values())
 
 
 def _repairs_stall(recent: list[Round], state: State) -> bool:
