@@ -20,7 +20,7 @@ MOST_CALLS = 16  # in one step
 async def exchange(desk: Desk, purse: Purse, transcript: Transcript, caller: Caller, text: str) -> Step:
     transcript.add(Said(text=encodable(text)))
     steps = min(MOST_STEPS, purse.calls)
-    asker, made, offering = Asker(desk, await desk.model(), purse), list[str](), True
+    asker, made, offering = Asker(desk, await desk.model(), purse), set[str](), True
     try:
         for step in range(1, steps + 1):
             desk.refresh()
@@ -33,7 +33,7 @@ async def exchange(desk: Desk, purse: Purse, transcript: Transcript, caller: Cal
                     yield event
             reply = asker.reply
             calls = [shown(each.name, each.arguments) for each in reply.calls]
-            if not asker.is_native and offering and not (reply.text or (calls and calls != made)):
+            if not asker.is_native and offering and not (reply.text or not made.issuperset(calls)):
                 offering = False  # held to a schema, a small model repeats its call where it should answer
                 continue
             transcript.add(reply)
@@ -41,7 +41,7 @@ async def exchange(desk: Desk, purse: Purse, transcript: Transcript, caller: Cal
                 if asker.cut_off or not reply.text:
                     transcript.add(Remarked(text=asker.cut_off or "the reply was empty"))
                 return
-            made = calls
+            made.update(calls)
             for number, call in enumerate(reply.calls):
                 transcript.add(await caller.call(toolbox, call) if number < MOST_CALLS else _too_many(call))
         transcript.add(Remarked(text=f"the budget of {count(steps, 'call')} is spent"))

@@ -58,6 +58,8 @@ def worded_turns(entries: Sequence[Entry], *, as_json: bool) -> Iterator[dict[st
                 turns += [move(each.name, _given(each)) for each in calls if as_json]
             case Returned(id, failed):
                 turns.append(("user", f"The tool {names.get(id)} {'failed' if failed else 'returned'}: {entry.text}"))
+    if as_json and isinstance(entries[-1], Returned):  # or a small model goes on to try the other tools
+        turns.append(("user", f"Now call {ANSWER.name} with your answer, unless you need another tool for it."))
     for role, same in groupby(turns, key=lambda turn: turn[0]):  # some templates want the roles to alternate
         yield {"role": role, "content": encodable("\n\n".join(text for _, text in same))}
 
