@@ -11,7 +11,7 @@ from xpshifu.files.problem import Problem
 from xpshifu.models.endpoint import Endpoint
 from xpshifu.session import answers, changes
 from xpshifu.steps.draft.drafter import Drafter
-from xpshifu.steps.draft.plan import Plan, faults, questions_of, read_plan
+from xpshifu.steps.draft.plan import Plan, faults, questions_of, read_plan, shape_for
 from xpshifu.steps.draft.step import draft
 from xpshifu.steps.questions import open_questions
 
@@ -206,3 +206,19 @@ async def test_bare_inputs_need_no_call_that_the_budget_lacks(sessions, folder):
 def test_a_guess_at_a_hidden_input_is_not_confirmed():
     task = task_of("- {input: 21, output: 42, hidden: true}")
     assert not list(faults(read_plan(plan()), task))
+
+
+async def test_a_function_with_no_parameters_has_its_one_call_asked_about(sessions, tmp_path):
+    folder = make_task(
+        tmp_path, xpshifu_yaml="target: maths.py\nentry: pi\n", cases_yaml="", maths_py="def pi(): return 3\n"
+    )
+    session = sessions(folder)
+    (question,) = open_questions(await step(session, draft))
+    assert (question.call, question.options[0].result, session.scripted.requests) == ("pi()", "3", [])
+
+
+@given(st.data())
+def test_whatever_fits_a_pattern_is_a_whole_json_string(data):
+    for field in shape_for("f", 3, 6).model_json_schema()["$defs"]["Case"]["properties"].values():
+        written = data.draw(st.from_regex(field.get("pattern", "a").replace("400", "8"), fullmatch=True))
+        assert isinstance(json.loads(f'"{written}"'), str)

@@ -47,11 +47,14 @@ def shape_for(entry: str, fewest: int, most: int) -> type[BaseModel]:
 
     owner, _, method = entry.replace("$", r"\$").partition(".")
     start = f"{owner}[.(]" if method else rf"{owner}\("
+    # Ollama holds a string's JSON to the pattern, and not its value, so a bare quote there would end it too soon.
+    plain = r'[^"\\\x00-\x1f]'
+    code = rf'({plain}|\\["\\nrt]){{0,400}}'
     fields = {
-        "name": like(r"[^\x00-\x1f]{1,40}"),
-        "input": like(rf"{start}.{{0,400}}\)"),
-        "expected": like(r"[^\x00-\x1f\\:,}][^\x00-\x1f]{0,400}"),
-        "reason": like(r"[^\x00-\x1f]{1,100}"),
+        "name": like(rf"{plain}{{1,40}}"),
+        "input": like(rf"{start}{code}\)"),
+        "expected": like(rf'[^"\\\x00-\x1f:,}}]{code}'),
+        "reason": like(rf"{plain}{{1,100}}"),
     }
     case = create_model("Case", __base__=Planned, **fields)  # type: ignore[call-overload]
     bounds = Field(json_schema_extra={"minItems": fewest, "maxItems": most})

@@ -1,5 +1,6 @@
 """Drafting in a session: the proposals become questions, with what any existing code really does beside them."""
 
+import re
 from collections.abc import Sequence
 from contextlib import aclosing, suppress
 
@@ -27,6 +28,15 @@ async def draft(desk: Desk, purse: Purse, feature: str = "") -> Step:
     task.require_entry()
     examples = [] if feature else documented(desk.state)
     yield _joined(desk.state, examples)  # these stand even if the model fails
+    language = language_of(task)
+    if language.kind(task) == "function" and re.search(r"^[^(]*\(\s*\)", language.signature(task)):
+        only = Question(f"{task.settings.name}()", (), "It takes no arguments, so this is its only call.")
+        async with aclosing(
+            propose(desk, Plan(cases=[]), feature, examples or [replace(only, feature=feature)])
+        ) as events:
+            async for event in events:
+                yield event
+        return
     drafter, consultant = Drafter(task, feature), Consultant(await desk.model(), desk.config, purse)
     async with aclosing(drafter.draft(consultant)) as events:
         async for event in events:
