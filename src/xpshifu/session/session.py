@@ -176,7 +176,9 @@ class Session:
 
     def _outdate(self, path: str) -> None:
         relative = encodable(os.path.relpath(path, self.folder.path))
-        self._admit(Outdated("the task's folder" if relative == "." else relative))
+        self._admit(
+            Outdated({".": "the task's folder"}.get(relative, relative if relative.strip("./") else "a folder above"))
+        )
 
     def _admit(self, event: Event) -> None:
         """Record a fact that holds even if the log has no room for it: an old green must go, logged or not."""

@@ -65,7 +65,7 @@ class Case(Struct, frozen=True, dict=True):
     def given(self, limit: int) -> str:
         """The arguments, for a column beside others."""
         text = self.arguments(limit)
-        return f"$ {text}" if self.command else self.spelled(text.removeprefix("(); ").removeprefix("()."))
+        return f"$ {text}" if self.command else self.spelled(text.removeprefix("(); ").removeprefix("().") or "()")
 
     def call(self, entry: str, limit: int | None = None) -> str:
         text = self.arguments(limit)

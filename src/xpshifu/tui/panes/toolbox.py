@@ -110,7 +110,8 @@ class DetailPane(TaskPane):
             faults = self.fault_rows([fault for fault in toolbox.faults if fault.file == self.file])
             language = "python" * (view.coloured and self.file.endswith(".py"))
             code = highlighted(view.state.snapshot.files.get(self.file, ""), language)
-            title = "Code"
+            title, opening = "Code", f"def {self.file.partition('.')[0]}("
+            self.top = 0 if faults else next((at for at, line in enumerate(code.lines) if opening in line), 0)
             self.rows = Lazy(
                 len(faults) + len(code.lines), lambda at: faults[at] if at < len(faults) else code.row(at - len(faults))
             )
