@@ -1,0 +1,1 @@
+LOWEST = 0  # inclusive

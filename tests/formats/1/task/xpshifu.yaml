@@ -1,0 +1,5 @@
+target: maths.py
+entry: "double(n: int) -> int"
+context: [limits.py]
+timeout: 3
+version: 1
