@@ -25,6 +25,7 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.dev
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/everything.py
 
 docs: $(VENV)/.app
 	$(BIN)/python -m xpshifu.tui.keys_page > docs/keys.md

@@ -55,6 +55,14 @@ class Terminal:
         os.write(self.master, keys.encode())
         return self
 
+    def settled(self, quiet=0.25):
+        """Seconds from the last key to the last byte before the screen stays still."""
+        last = self.started
+        while select.select([self.master], [], [], quiet)[0]:
+            os.read(self.master, 1 << 16)
+            last = time.perf_counter()
+        return last - self.started
+
     def drain(self, seconds):
         end = time.perf_counter() + seconds
         while (left := end - time.perf_counter()) > 0:
