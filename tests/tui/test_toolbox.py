@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from xpshifu.models.model import Finish, ToolCall
@@ -65,7 +67,7 @@ async def test_a_tool_asks_in_the_middle_of_a_chat_and_no_is_the_default(opened,
     monkeypatch.setenv("WHO", "somebody")
     (mail / "who.py").write_text("import os\nNEEDS = {'env': ['WHO']}\ndef who():\n    return os.environ['WHO']\n")
     async with opened(mail, calling("who"), "No.", calling("who"), "Yes.") as user:
-        for keys, result in (("enter", "did not run"), ("j enter", "← somebody")):
+        for keys, result in (("enter", "did not run"), ("y e s enter", "← somebody")):
             await user.press("c")
             await user.type("Who?")
             await user.press("enter", wait=False)
@@ -85,3 +87,64 @@ async def test_the_first_screen_leads_to_a_toolbox_and_a_tool_to_its_task(opened
         await user.press("v + 4 + enter")
         await user.sees("1 Spec")
         assert user.state.task.settings.target == "../../count_unread.py"
+
+
+@pytest.fixture
+def needy(mail):
+    (mail / "who.py").write_text("NEEDS = {'env': ['WHO']}\ndef who():\n    return 'somebody'\n")
+    return mail
+
+
+async def say_who(user):
+    await user.press("c")
+    await user.type("Who?")
+    await user.press("enter", wait=False)
+
+
+async def test_words_meant_for_another_dialog_grant_nothing(opened, needy):
+    thought = asyncio.Event()
+    async with opened(needy, [thought.wait, *calling("who")], "No.") as user:
+        await say_who(user)
+        await user.press("S", wait=False)
+        thought.set()
+        await user.sees("variable WHO")
+        await user.press("j a y space enter", wait=False)
+        await user.settle()
+        assert "did not run" in user.app.bench.room.transcript.entries[2].text
+
+
+async def test_a_chat_that_ends_takes_its_question_away(opened, needy):
+    async with opened(needy, calling("who")) as user:
+        await say_who(user)
+        await user.sees("variable WHO")
+        await user.app.bench.stop()  # as the budget of time does
+        await user.settle()
+        await user.press("v")
+        assert ("3 Schema" in user.text, "will ask" in user.text) == (True, True)
+
+
+async def test_a_tool_can_ask_while_a_replay_is_in_front(opened, needy):
+    thought = asyncio.Event()
+    async with opened(needy, [thought.wait, *calling("who")], "No.") as user:
+        await say_who(user)
+        await user.press("O G k enter", wait=False)
+        await user.sees("REPLAY")
+        thought.set()
+        await user.sees("variable WHO")
+        await user.press("enter", wait=False)
+        await user.settle()
+        await user.press("escape")
+        await user.sees("did not run")
+
+
+async def test_a_long_list_of_needs_is_seen_to_its_end_before_it_is_granted(opened, mail):
+    needs = {"env": [f"V{number}" for number in range(20)]}
+    (mail / "a.py").write_text(f"NEEDS = {needs}\ndef a(): ...\n")
+    async with opened(mail, size=(60, 20)) as user:
+        await user.press("p")
+        await user.sees("variable V0")
+        assert "Type yes to allow" in user.text
+        await user.press("y enter")
+        assert "variable V19" in user.text
+        await user.press("enter")
+        await user.sees("a  allowed")

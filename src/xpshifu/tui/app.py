@@ -146,8 +146,9 @@ class Shifu(App[None], inherit_bindings=False):
         answer: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
 
         def answered(result: T | None) -> None:
-            self.settled.clear()
-            answer.set_result(result)
+            if not answer.cancelled():
+                self.settled.clear()
+                answer.set_result(result)
 
         await self.push_screen(dialog, answered)
         if not answer.done():

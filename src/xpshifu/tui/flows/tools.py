@@ -18,6 +18,7 @@ from xpshifu.toolbox.contents import read_toolbox
 from xpshifu.toolbox.folder import DRAFT, REQUESTS, TASKS
 from xpshifu.toolbox.requests import Sample, with_request
 from xpshifu.tui.app import Shifu
+from xpshifu.tui.dialogs.consent import Consent
 from xpshifu.tui.dialogs.editor import Subject
 from xpshifu.tui.dialogs.form import Field, Form
 from xpshifu.tui.dialogs.picker import Item, Picker
@@ -177,18 +178,15 @@ async def permissions(app: Shifu) -> None:
         choices = [Item(False, "Leave it so"), Item(True, "Take that back")]
         if await app.ask(Picker("Permissions", choices, f"{tool.name} may:{may}")):
             permission.revoke(room.folder, tool.file)
-    _stage(app).tools.grants += 1
 
 
 async def permit(app: Shifu, plea: permission.Plea) -> bool:
-    """No is first, so that a key typed ahead grants nothing."""
-    dialog = Picker("Permissions", [Item(False, "Do not allow"), Item(True, "Allow")], plea.question())
+    dialog = Consent(plea.question())
     try:
         return bool(await app.ask(dialog))
     finally:
         dialog.leave()  # if the chat was stopped meanwhile
         app.settled.set()
-        _stage(app).tools.grants += 1
 
 
 def _stage(app: Shifu) -> ToolStage:

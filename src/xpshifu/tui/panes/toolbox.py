@@ -31,7 +31,6 @@ class _List(TaskPane):
 class ToolsPane(_List):
     offers = ("open_tool", "edit_tool")
     permission: Callable[[Tool], str] = staticmethod(lambda tool: "")
-    grants = 0  # counts changes to them
     _files: tuple[str, ...] = ()
 
     @property
@@ -39,7 +38,7 @@ class ToolsPane(_List):
         return "" if self.cursor is None else self._files[self.cursor]
 
     def inputs(self, view: View) -> tuple[object, ...]:
-        return view.state.snapshot, self.grants
+        return (view.state.snapshot,)
 
     def lay_out(self, view: View) -> None:
         toolbox, before = toolbox_of(view.state), self.file
