@@ -99,6 +99,15 @@ async def test_a_granted_secret_does_not_reach_the_model(mail, rooms, monkeypatc
     assert await call(room) == '["bad token [MAIL_TOKEN]"]'
 
 
+async def test_nor_does_one_in_an_address_or_an_exception(mail, rooms, monkeypatch):
+    monkeypatch.setenv("MAIL_TOKEN", "abc\\d+e/f'\"gh=")
+    body = "t = os.environ['MAIL_TOKEN']; raise KeyError(t + ' ' + urllib.parse.urlencode({'t': t}))"
+    write(mail, {"env": ["MAIL_TOKEN"]}, body)
+    room = rooms(mail)
+    room.agreeing = True
+    assert (await call(room)).endswith("'[MAIL_TOKEN] t=[MAIL_TOKEN]'")
+
+
 @pytest.mark.parametrize("needs", [{"env": ["OPENAI_API_KEY"]}, {"read": ["/"]}, {"write": ["HOME/grants.json"]}])
 async def test_the_models_keys_and_the_grants_are_never_granted(mail, rooms, user_home, needs):
     write(mail, json.loads(json.dumps(needs).replace("HOME", str(user_home))), "return 1")

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any
+from urllib.parse import quote, quote_plus
 
 from xpshifu.files.problem import Problem
 from xpshifu.files.safe import encodable, shorten
@@ -114,7 +115,10 @@ def _plain(value: Value) -> Any:
 def _without_secrets(text: str, needs: Needs) -> str:
     for name in needs.env:
         if len(value := os.environ.get(name, "")) >= _SHORTEST_SECRET and _is_secret(name):
-            text = text.replace(value, f"[{name}]").replace(json.dumps(value, ensure_ascii=False)[1:-1], f"[{name}]")
+            # As it stands in an exception or an address, and each of those again within a list or a dict.
+            for form in (value, repr(value)[1:-1], quote(value, errors="replace"), quote_plus(value, errors="replace")):
+                for written in (form, json.dumps(form, ensure_ascii=False)[1:-1]):
+                    text = text.replace(written, f"[{name}]")
     return text
 
 
