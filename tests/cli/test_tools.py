@@ -97,6 +97,13 @@ def test_the_model_fills_in_only_what_is_missing(cli, tools, mail, server):
     assert "# kept" in (mail / "descriptions.yaml").read_text()
 
 
+def test_descriptions_that_are_written_as_json_can_be_added_to(cli, tools, mail, server):
+    (mail / "bare.py").write_text("def bare(): ...\n")
+    (mail / "descriptions.yaml").write_text('{"other": {}}')
+    server.answers = [says(json.dumps({"the function": "Adds."}))]
+    assert (tools("describe", mail)[0], "Adds." in cli("tools", "list", mail)[1]) == (0, True)
+
+
 def test_the_calling_check_wants_the_tool_and_its_arguments_and_runs_nothing(tools, mail, server):
     (mail / "top.py").write_text("def top(n: int = 3):\n    while True: pass\n")
     asked = {
@@ -106,6 +113,7 @@ def test_the_calling_check_wants_the_tool_and_its_arguments_and_runs_nothing(too
         "top()": (calls(("top", {}), ("top", {})), False),
         "none": (says("Hello."), True),
         "count_unread()": (says("Two."), False),
+        "(1)": (None, False),
         "gone()": (None, False),
     }
     (mail / "requests.yaml").write_text("".join(f"- ask: Do {call}\n  call: {call}\n" for call in asked))

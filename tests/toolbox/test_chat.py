@@ -9,7 +9,7 @@ from kit import calls, chunk, fails, says
 from xpshifu.models.model import ModelProblem
 from xpshifu.steps.tools.chat import MOST_STEPS
 from xpshifu.steps.tools.forms import written_calls
-from xpshifu.steps.tools.transcript import Returned, Spoke, read_transcript
+from xpshifu.steps.tools.transcript import Returned, Spoke, lines_of, read_transcript
 
 NO_TOOLS = fails(400, "registry.ollama.ai/library/small:latest does not support tools")
 
@@ -183,3 +183,18 @@ async def test_a_long_chat_and_a_large_toolbox_are_cut_to_fit(mail, rooms, serve
     request = server.requests[-1]
     assert [each["content"][:6] for each in request["messages"] if each["role"] == "user"] == ["second", "What i"]
     assert (len(request["tools"]), "latest_message" in json.dumps(request["tools"])) == (64, True)
+
+
+async def test_long_arguments_are_shown_whole_and_told_apart_by_their_ends(mail, rooms, server):
+    senders = ["a" * 300 + end for end in "12"]
+    server.answers = [NO_TOOLS, *(move("messages_from", sender=each) for each in senders), says("None.")]
+    shown = [text for entry in await rooms(mail).say("?") for text, _ in lines_of(entry) if text.startswith("→")]
+    assert shown == [f'→ messages_from(sender="{each}")' for each in senders]
+
+
+@pytest.mark.parametrize("number", ["NaN", "1e999"])
+async def test_a_number_that_json_lacks_reaches_neither_the_tool_nor_the_next_request(mail, rooms, server, number):
+    (mail / "half.py").write_text("def half(x: float):\n    return x / 2\n")
+    server.answers = [calls(("half", f'{{"x": {number}}}')), says("Sorry.")]
+    assert f"{number} is no number" in results(await rooms(mail).say("?"))[0][1]
+    assert server.requests[-1]["messages"][2]["tool_calls"][0]["function"]["arguments"] == "{}"

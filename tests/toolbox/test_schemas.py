@@ -51,6 +51,10 @@ def tool(parameters, docstring="Finds."):
         ("Colour", "red", "RED"),
         ("Point", {"x": 1, "tags": []}, {"x": 1, "tags": [], "y": 2}),
         ("Annotated[datetime.date, 'when']", "2024-01-01", 5),
+        ("list[date]", ["2024-01-01"], ["yesterday"]),
+        ("datetime | None", "2024-01-01T09:00:00Z", "2024-01-01 at nine"),
+        ("time", "00:00", "25:00"),
+        ("UUID", "0" * 32, "0"),
     ],
 )
 def test_a_type_becomes_a_strict_schema_that_checks_calls(annotation, right, wrong):

@@ -1,21 +1,32 @@
 """Checking a call that a model wrote. Each complaint is worded for the model to act on."""
 
 import json
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
+from datetime import date, datetime, time
+from functools import partial
 from typing import Any, NoReturn
+from uuid import UUID
 
 from xpshifu.files.problem import Problem, unknown
 from xpshifu.files.safe import encodable, shorten
-from xpshifu.toolbox.requests import shown_call
+from xpshifu.task.values import show
 from xpshifu.toolbox.schema import NULL
 from xpshifu.toolbox.tool import Tool
 
 _LONGEST = 1_000_000  # characters
+# As the worker reads them. jsonschema's own checks skip a format whose optional package is missing.
+_FORMATS: dict[str, Callable[[str], object]] = {
+    "date": date.fromisoformat,
+    "date-time": datetime.fromisoformat,
+    "time": time.fromisoformat,
+    "uuid": UUID,
+}
 
 
 def checked_call(tools: Mapping[str, Tool], name: str, arguments: str) -> tuple[Tool, dict[str, Any]]:
     """The tool, and the arguments to call it with. Raises a `Problem`."""
-    from jsonschema import Draft202012Validator
+    from jsonschema import Draft202012Validator, FormatChecker
     from jsonschema.exceptions import best_match
 
     if not name:
@@ -31,18 +42,22 @@ def checked_call(tools: Mapping[str, Tool], name: str, arguments: str) -> tuple[
     given = {key: value for key, value in given.items() if key not in unset}
     required = [key for key in tool.parameters if key not in tool.defaults]
     schema = {"type": "object", "properties": tool.parameters, "required": required}
-    if error := best_match(Draft202012Validator(schema).iter_errors(given)):
+    formats = FormatChecker(())
+    for kind, read in _FORMATS.items():
+        formats.checks(kind, ValueError)(partial(_is_read, read))
+    if error := best_match(Draft202012Validator(schema, format_checker=formats).iter_errors(given)):
         place = error.json_path.removeprefix("$").removeprefix(".")
         raise Problem(f"wrong arguments: {place + ': ' * bool(place)}{shorten(encodable(error.message), 500)}")
     return tool, given
 
 
 def shown(name: str, arguments: str) -> str:
-    """A call in Python's words, as far as it can be."""
+    """A call in Python's words, as far as it can be. One that can run is shown whole."""
     try:
-        return shown_call(name, _parsed(arguments))
-    except Problem:
-        return f"{name}({shorten(arguments, 200)})"
+        arguments = ", ".join(f"{key}={show(value)}" for key, value in _parsed(arguments).items())
+    except (Problem, RecursionError):
+        arguments = shorten(arguments, 200)
+    return f"{name}({arguments})"
 
 
 def _parsed(arguments: str) -> dict[str, Any]:
@@ -59,9 +74,15 @@ def _parsed(arguments: str) -> dict[str, Any]:
     return given or {}
 
 
+def _is_read(read: Callable[[str], object], value: object) -> bool:
+    return not isinstance(value, str) or read(value) is not None
+
+
 def _number(written: str) -> float:
     """To JSON Schema 2.0 is an integer, so the tool must get one."""
-    return int(value) if (value := float(written)).is_integer() and abs(value) < 2**53 else value
+    if math.isinf(value := float(written)):
+        _refused(shorten(written, 20))
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
 def _refused(word: str) -> NoReturn:

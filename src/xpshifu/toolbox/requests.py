@@ -12,7 +12,7 @@ from xpshifu.files.problem import Problem, count, unknown
 from xpshifu.files.text import ended
 from xpshifu.task.case_lines import parse_lines
 from xpshifu.task.compare import differences
-from xpshifu.task.values import show, to_yaml_words
+from xpshifu.task.values import to_yaml_words
 from xpshifu.toolbox.folder import REQUESTS
 from xpshifu.toolbox.tool import Tool
 
@@ -31,7 +31,7 @@ class Sample(Struct, frozen=True):
 
     def arguments(self, tools: Mapping[str, Tool]) -> dict[str, Any] | None:
         """By name; None if any will do. Raises a `Problem` if no tool could be called so."""
-        if self.tool and self.tool not in tools:
+        if self.call.lower() != NO_CALL and self.tool not in tools:
             raise Problem(unknown("tool", self.tool, [*tools, NO_CALL]))
         if "(" not in self.call:
             return None
@@ -64,7 +64,3 @@ def parse_requests(source: str) -> tuple[Sample, ...]:
 
 def with_request(source: str, sample: Sample) -> str:
     return f"{ended(source)}- ask: {to_yaml_words(sample.ask)}\n  call: {to_yaml_words(sample.call)}\n"
-
-
-def shown_call(name: str, arguments: Mapping[str, Any]) -> str:
-    return f"{name}({', '.join(f'{key}={show(value, 200)}' for key, value in arguments.items())})"

@@ -65,8 +65,8 @@ def checked_name(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z]\w{0,63}", name, re.ASCII) or keyword.iskeyword(name):
         rule = "up to 64 ASCII letters, digits and underscores, with a letter first"
         raise Problem(f"{shorten(name, 70)!r} cannot name a tool. Use {rule}")
-    if name.startswith("test_"):
-        raise Problem("a file named test_*.py is taken for tests. Choose another name")
+    if name.startswith("test_") or name == "conftest":
+        raise Problem(f"a file named {name}.py is taken for tests. Choose another name")
     if name in sys.stdlib_module_names:
         raise Problem(f"{name}.py would hide Python's own module {name}. Choose another name")
     return name

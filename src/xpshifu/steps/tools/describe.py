@@ -59,6 +59,6 @@ def _with(desk: Desk, name: str, said: dict[str, str]) -> str:
     entry = msgspec.to_builtins(Described(old.description or own, old.parameters | said))
     block = yaml.safe_dump({name: entry}, allow_unicode=True, sort_keys=False, width=10_000)
     source = files.get(DESCRIPTIONS, "# Model-written. A docstring comes before what is here.\n")
-    if name in descriptions(files):
+    if name in descriptions(files) or yaml_nodes.parse(source, DESCRIPTIONS).flow:
         return yaml_nodes.with_key(source, DESCRIPTIONS, name, json.dumps(entry, ensure_ascii=False) + "\n")
     return source + block

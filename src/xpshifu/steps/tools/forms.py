@@ -68,6 +68,7 @@ def _given(call: ToolCall) -> object:
     """Servers refuse a history that holds arguments which are no JSON object."""
     with suppress(ValueError, RecursionError):
         if isinstance(arguments := json.loads(call.arguments), dict):
+            json.dumps(arguments, allow_nan=False)  # Python reads NaN, which is no JSON
             return arguments
     return {}
 

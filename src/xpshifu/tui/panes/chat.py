@@ -1,6 +1,5 @@
 """A toolbox's chat, with every call and result."""
 
-from xpshifu.files.safe import shorten
 from xpshifu.languages.reply import split_reasoning
 from xpshifu.steps.tools.transcript import Entry, Returned, Said, Transcript, lines_of
 from xpshifu.tui.panes.task_pane import TaskPane
@@ -13,7 +12,8 @@ _BRIEF = 3  # rows of a result, unless the pane is zoomed
 class ChatPane(TaskPane):
     offers = ("new_chat", "zoom", "copy")
     transcript: Transcript | None = None
-    _kept: tuple[object, list[list[Row]]] = (None, [])
+    # What the rows were made for, of how many entries, and the rows.
+    _kept: tuple[object, int, list[Row]] = (None, 0, [])
 
     def inputs(self, view: View) -> tuple[object, ...]:
         state, size = view.state, len(self.transcript.entries) if self.transcript else 0
@@ -30,11 +30,11 @@ class ChatPane(TaskPane):
     def lay_out(self, view: View) -> None:
         entries, state = self.transcript.entries if self.transcript else [], view.state
         if self._kept[0] != (conditions := (self.transcript, self.width, self.has_class("zoomed"))):
-            self._kept = conditions, []
-        blocks = self._kept[1]
-        blocks += map(self._entry, entries[len(blocks) :])
-        rows = [row for block in blocks for row in block][1:]
-        rows = rows or wrapped("Nothing said yet. Each call and its result will show here.", self.width, "muted")
+            self._kept = conditions, 0, []
+        _, done, kept = self._kept
+        kept += (row for entry in entries[done:] for row in self._entry(entry))
+        self._kept = conditions, len(entries), kept
+        rows = kept[1:] or wrapped("Nothing said yet. Each call and its result will show here.", self.width, "muted")
         if state.live.purpose == "thinking":
             rows += wrapped(split_reasoning(state.live.reply)[1][-2_000:] or "…", self.width, "muted")
         if state.model_doing:
@@ -44,11 +44,7 @@ class ChatPane(TaskPane):
 
     def _entry(self, entry: Entry) -> list[Row]:
         style = " bold" * isinstance(entry, Said)
-        rows = [
-            row
-            for text, tone in lines_of(entry)
-            for row in wrapped(shorten(text, 20_000), self.width, tone + style, hang=2)
-        ]
+        rows = [row for text, tone in lines_of(entry) for row in wrapped(text, self.width, tone + style, hang=2)]
         if isinstance(entry, Returned) and len(rows) > _BRIEF + 1 and not (entry.failed or self.has_class("zoomed")):
             rows[_BRIEF:] = [[(f"  … {len(rows) - _BRIEF} more rows when zoomed", "muted")]]
         return [[], *rows] if isinstance(entry, Said) else rows
