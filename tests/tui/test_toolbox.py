@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from kit import forever
 from xpshifu.models.model import Finish, ToolCall
 from xpshifu.task.create import create_task, sample_files
 
@@ -148,3 +149,26 @@ async def test_a_long_list_of_needs_is_seen_to_its_end_before_it_is_granted(open
         assert "variable V19" in user.text
         await user.press("enter")
         await user.sees("a  allowed")
+
+
+async def test_what_is_listed_but_has_no_task_leads_to_its_cure(opened, mail):
+    (mail / "a.draft.py").write_text("def a(): ...\n")
+    (mail / "requests.yaml").write_text("- ask: [\n")
+    async with opened(mail) as user:
+        await user.press("enter")
+        await user.sees("Rename a.draft.py to a.py")
+        await user.press("G enter")
+        await user.sees("Edit requests.yaml")
+
+
+async def test_work_that_is_cut_short_says_so(opened, mail):
+    thought = asyncio.Event()
+    async with opened(mail, [thought.wait, "def size() -> int:\n"], [forever]) as user:
+        await user.press("d a enter ?", wait=False)
+        thought.set()
+        await user.sees("d goes on with its sentence")
+        await user.press("escape")
+        await say_who(user)
+        await user.sees("thinking")
+        await user.press("z")
+        await user.sees("! this ended with no answer")

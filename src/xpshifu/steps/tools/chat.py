@@ -20,8 +20,8 @@ MOST_CALLS = 16  # in one step
 async def exchange(desk: Desk, purse: Purse, transcript: Transcript, caller: Caller, text: str) -> Step:
     transcript.add(Said(text=encodable(text)))
     steps = min(MOST_STEPS, purse.calls)
-    asker, made, offering = Asker(desk, await desk.model(), purse), set[str](), True
     try:
+        asker, made, offering = Asker(desk, await desk.model(), purse), set[str](), True
         for step in range(1, steps + 1):
             desk.refresh()
             toolbox = toolbox_of(desk.state)
@@ -47,7 +47,10 @@ async def exchange(desk: Desk, purse: Purse, transcript: Transcript, caller: Cal
         transcript.add(Remarked(text=f"the budget of {count(steps, 'call')} is spent"))
     finally:
         with suppress(Problem):
+            size = len(transcript.entries)
             transcript.settle("the chat was stopped")
+            if len(transcript.entries) == size and isinstance(transcript.entries[-1], Said | Returned):
+                transcript.add(Remarked(text="this ended with no answer"))
 
 
 def answer_of(transcript: Transcript) -> str | None:

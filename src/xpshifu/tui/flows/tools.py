@@ -11,7 +11,7 @@ from xpshifu.session.toolroom import Toolroom
 from xpshifu.steps.tools import describe as describing
 from xpshifu.steps.tools.check import check_calling
 from xpshifu.steps.tools.new import Namer, check_signature, examples_for, new_task, task_of_tool
-from xpshifu.task.project import NOTE, is_toolbox
+from xpshifu.task.project import NOTE, is_task, is_toolbox
 from xpshifu.task.task import Files
 from xpshifu.toolbox import permission
 from xpshifu.toolbox.contents import read_toolbox
@@ -92,7 +92,10 @@ async def new_tool(app: Shifu) -> None:
     namer = Namer(folder, sentence)
     app.bench.start_step(namer.name)
     await app.finished()
-    if app.bench.session is not room or app.screen is not app.scene:
+    if app.bench.session is not room:
+        return
+    if app.screen is not app.scene:
+        app.say(f"the new tool is not made yet; {app.keymap.key('new_tool')} goes on with its sentence", "warning")
         return
 
     def chosen(names: str) -> Sequence[str]:
@@ -114,7 +117,14 @@ async def new_tool(app: Shifu) -> None:
 async def open_tool(app: Shifu) -> None:
     room, file = await _idle(app), _chosen(app)
     folder, name = room.folder.path, file.partition(".")[0]
-    await start.open_task(app, folder / TASKS / name if file.endswith(DRAFT) else task_of_tool(folder, name))
+    if not file.endswith(".py"):
+        await _edit(app, file, 1)  # it is listed for its mistake
+    elif not file.endswith(DRAFT):
+        await start.open_task(app, task_of_tool(folder, name))
+    elif is_task(folder / TASKS / name):
+        await start.open_task(app, folder / TASKS / name)
+    else:
+        raise Problem(f"{TASKS}/{name} is gone. Rename {file} to {name}.py, or delete it")
 
 
 async def edit_tool(app: Shifu, *, outside: bool = False) -> None:
