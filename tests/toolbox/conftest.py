@@ -1,9 +1,7 @@
-from functools import partial
 
 import pytest
 
 from xpshifu.models.endpoint import Endpoint
-from xpshifu.session.loop import Budget, take_step
 from xpshifu.session.toolroom import Toolroom
 from xpshifu.task.create import create_task, sample_files
 from xpshifu.user.config import Config
@@ -27,7 +25,7 @@ async def rooms(server):
 
         async def say(text):
             start = len(room.transcript.entries)
-            await take_step(room, Budget.of(room.config), partial(room.exchange, text), needs_model=True)
+            await Toolroom.say(room, text)
             return room.transcript.entries[start + 1 :]
 
         room = Toolroom(folder, Config(**config), lambda: Endpoint("small", server.url, None), permit)

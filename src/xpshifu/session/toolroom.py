@@ -7,15 +7,15 @@ from importlib import import_module
 from pathlib import Path
 
 from xpshifu.files.problem import Problem
+from xpshifu.files.safe import encodable
 from xpshifu.journal.log import NotALog
 from xpshifu.models.model import Model
 from xpshifu.session.logs import CHATS, latest_log, new_log
+from xpshifu.session.loop import Budget, take_step
 from xpshifu.session.session import Session
-from xpshifu.steps.consult import Purse
-from xpshifu.steps.desk import Desk, Step
 from xpshifu.steps.tools.caller import Caller, Permit
 from xpshifu.steps.tools.chat import exchange
-from xpshifu.steps.tools.transcript import Entry, Transcript
+from xpshifu.steps.tools.transcript import Entry, Said, Transcript
 from xpshifu.steps.tools.verdicts import toolbox_of
 from xpshifu.toolbox.contents import Toolbox
 from xpshifu.toolbox.folder import ToolboxFolder
@@ -48,10 +48,13 @@ class Toolroom(Session):
         self.transcript.close()
         self.transcript, transcript.listeners = transcript, self.hearers
 
-    def exchange(self, text: str, desk: Desk, purse: Purse) -> Step:
+    async def say(self, text: str) -> None:
+        """One exchange of the chat. The message is logged before any wait for the model."""
         if not text.strip():
             raise Problem("the message is empty")
-        return exchange(desk, purse, self.transcript, self.caller, text.strip())
+        self.transcript.add(Said(text=encodable(text.strip())))
+        step = partial(exchange, transcript=self.transcript, caller=self.caller)
+        await take_step(self, Budget.of(self.config), step, needs_model=True)
 
     def permission(self, tool: Tool) -> str:
         """In a word or two, for a list."""

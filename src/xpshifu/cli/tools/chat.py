@@ -4,7 +4,6 @@ import sys
 from argparse import Namespace
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
 
 import msgspec
 
@@ -14,7 +13,6 @@ from xpshifu.cli.run import Loading, until_ended
 from xpshifu.cli.tools.grants import permit, typed
 from xpshifu.cli.tools.reading import warn_of_faults
 from xpshifu.files.problem import Problem
-from xpshifu.session.loop import Budget, take_step
 from xpshifu.session.toolroom import Toolroom
 from xpshifu.state.session_events import Noted, Stopped
 from xpshifu.state.state import Event
@@ -62,7 +60,7 @@ async def _chat(options: Namespace) -> int:
             )
         lines = filter(str.strip, iter(lambda: typed("> ") or "", ""))
         for message in lines if options.message is None else [options.message]:
-            await take_step(room, Budget.of(room.config), partial(room.exchange, message), needs_model=True)
+            await room.say(message)
             answered &= answer_of(room.transcript) is not None
     if options.json:
         entries, path = msgspec.to_builtins(room.transcript.entries[start:]), room.transcript.path

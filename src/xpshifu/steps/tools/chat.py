@@ -3,7 +3,6 @@
 from contextlib import aclosing, suppress
 
 from xpshifu.files.problem import Problem, count
-from xpshifu.files.safe import encodable
 from xpshifu.models.model import ToolCall
 from xpshifu.steps.consult import Purse
 from xpshifu.steps.desk import Desk, Step
@@ -17,8 +16,7 @@ MOST_STEPS = 8
 MOST_CALLS = 16  # in one step
 
 
-async def exchange(desk: Desk, purse: Purse, transcript: Transcript, caller: Caller, text: str) -> Step:
-    transcript.add(Said(text=encodable(text)))
+async def exchange(desk: Desk, purse: Purse, transcript: Transcript, caller: Caller) -> Step:
     steps = min(MOST_STEPS, purse.calls)
     try:
         asker, made, offering = Asker(desk, await desk.model(), purse), set[str](), True

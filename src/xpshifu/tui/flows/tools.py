@@ -56,7 +56,7 @@ async def chat(app: Shifu) -> None:
 
     async def send(_: None, text: str) -> bool:
         if text.strip():
-            app.bench.start_step(partial(room.exchange, text), needs_model=False)
+            app.bench.start_job(room.say(text))
         return True
 
     example = next((each.ask for each in room.toolbox.samples), "")
@@ -86,9 +86,10 @@ async def new_tool(app: Shifu) -> None:
     room = await _idle(app)
     folder, sentence = room.folder.path, app.drafts.get("new tool", (None, ""))[1]
     field = Field("What should it do? This becomes its docstring.", sentence, "List the subjects of all my messages.")
-    if not (sentence := await app.ask(Form("New tool", [field], str)) or ""):
+    sentence = await app.ask(form := Form("New tool", [field], str)) or ""
+    app.drafts["new tool"] = (None, form.values[0])
+    if not sentence:
         return
-    app.drafts["new tool"] = (None, sentence)
     namer = Namer(folder, sentence)
     app.bench.start_step(namer.name)
     await app.finished()
