@@ -24,3 +24,24 @@ values = st.recursive(
     ),
     max_leaves=10,
 )
+_SIGNS = [
+    *"\0\r\n\t\x85\ufeff“”\\\"'()[]{},:;#.*=-|?!&²",
+    "",
+    "->",
+    "1e999",
+    "!set ",
+    "!!float ",
+    "*a",
+    "<<: ",
+    "---\n",
+]
+
+
+@st.composite
+def garbled(draw, *sound):
+    """One of the sound texts, with a few signs put in or over it."""
+    text = draw(st.sampled_from(sound))
+    for _ in range(draw(st.integers(1, 3))):
+        at = draw(st.integers(0, len(text)))
+        text = text[:at] + draw(st.sampled_from(_SIGNS)) + text[at + draw(st.integers(0, 2)) :]
+    return text

@@ -13,7 +13,7 @@ from xpshifu.files.problem import Problem, unknown
 
 MAX_DEPTH = 100
 MAX_VALUES = 2_000_000
-MAX_CHARACTERS = 64 * 2**20
+MAX_CHARACTERS = 32 * 2**20
 MAX_DIGITS = 100_000
 sys.set_int_max_str_digits(MAX_DIGITS)
 
@@ -125,6 +125,7 @@ class _Builder:
     def __init__(self, file: str) -> None:
         self._file = file
         self._anchors: dict[str, Node] = {}
+        self._values = self._characters = 0
 
     def build(self, text: str) -> Node:
         documents: list[Node] = []
@@ -137,7 +138,9 @@ class _Builder:
                     start = opening.start_mark
                     node = Node(_scalar(event), start.line + 1, start.index, opening.end_mark.index, [])
                     node.characters = len(event.value)
+                    self._count(1, node.characters)
                 elif isinstance(event, yaml.CollectionStartEvent):
+                    self._count(1, 0)
                     enclosing.append((event, siblings))
                     siblings = []
                     if len(enclosing) > MAX_DEPTH:
@@ -162,11 +165,20 @@ class _Builder:
             raise Problem("a second YAML document starts here. Remove the `---` above", self._file, documents[1].line)
         return documents[0] if documents else Node(None, 1, len(text), len(text), [])
 
+    def _count(self, values: int, characters: int) -> None:
+        """As they come, so that nothing past a limit is ever built."""
+        self._values += values
+        self._characters += characters
+        if self._values > MAX_VALUES or self._characters > MAX_CHARACTERS:
+            limit = f"{MAX_VALUES:,} values" if self._values > MAX_VALUES else f"{MAX_CHARACTERS >> 20} MB of text"
+            raise ValueError(f"more than the limit of {limit}, with aliases expanded")
+
     def _alias(self, event: Any) -> Node:
         if event.anchor not in self._anchors:
             raise ValueError(f"*{event.anchor} names no finished anchor. If it is text, put quotes around it")
         start = event.start_mark
         anchored = self._anchors[event.anchor]
+        self._count(anchored.values, anchored.characters)
         return msgspec.structs.replace(anchored, line=start.line + 1, start=start.index, end=event.end_mark.index)
 
     def _collection(self, opening: Any, children: list[Node], closed_at: int) -> Node:
@@ -179,8 +191,6 @@ class _Builder:
             node.depth = max(node.depth, child.depth + 1)
         if node.depth > MAX_DEPTH:
             raise ValueError(_TOO_DEEP)
-        if node.values > MAX_VALUES or node.characters > MAX_CHARACTERS:
-            raise ValueError(f"more than the limit of {MAX_VALUES:,} values or {MAX_CHARACTERS >> 20} MB, with aliases")
         tag = _tag(opening)
         if isinstance(opening, yaml.MappingStartEvent) and tag in ("", "map", "set"):
             mapping = self._mapping(node)

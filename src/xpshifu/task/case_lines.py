@@ -20,11 +20,14 @@ from xpshifu.task.values import Value
 MAX_LINE = 1_000_000
 _NAMES = {"true": True, "false": False, "null": None, "nan": float("nan"), "inf": float("inf")}
 _NAMES |= {"undefined": None, "NaN": float("nan"), "Infinity": float("inf")}
+# A quote that is never closed costs one scan: no escaped quote opens a text, and a curly one ends at the next.
 _PIECE = re.compile(
-    r"""(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|(?P<curly>“[^”]*”|‘[^’]*’)|(?P<comment>\#.*)"""
-    r"|(?P<arrow>->|=>|===?|→|－＞)|(?P<next>[;；])|(?P<other>[^\"'“‘#=→－;；-]+|.)"
+    r"""(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|(?P<curly>“[^“”]*”|‘[^‘’]*’)|(?P<comment>\#.*)"""
+    r"|(?P<arrow>->|=>|===?|→|－＞)|(?P<next>[;；])|(?P<other>[^\\\"'“‘#=→－;；-]+|\\[\"']|.)"
 )
 _ERROR_AND_TEXT = r"\s*((raises?|throws?)\s+)?[\w.]+\s*:"  # the rest of the line is its message
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
+_TOO_LONG = f"the line is longer than the limit of {MAX_LINE:,} characters"
 _FULL_WIDTH = str.maketrans("（），：［］【】｛｝＝－\u3000\xa0", "(),:[][]{}=-  ")
 
 
@@ -54,6 +57,9 @@ def parse_value(source: str) -> Value:
 def _joined(source: str) -> Iterator[tuple[int, str]]:
     """One line for each case; a doctest's prompt and answer become `call -> answer`."""
     rows = [row.strip() for row in source.split("\n")]
+    for number, row in enumerate(rows, 1):
+        if len(row) > MAX_LINE:
+            raise Problem(_TOO_LONG, None, number)
     index = 0
     while index < len(rows):
         row, number = rows[index], index + 1
@@ -89,22 +95,32 @@ def _doctest(call: str, answer: list[str]) -> str:
     return f"{call} -> {' '.join(answer) or 'None'}"
 
 
-def _case(line: str, entry: str) -> Case:
-    if len(line) > MAX_LINE:
-        raise ValueError(f"the line is longer than the limit of {MAX_LINE:,} characters")
-    steps, name = [[""]], ""
+def _split(line: str) -> tuple[list[list[str]], str]:
+    """Each step as the sides of its arrows, and the case's name."""
+    steps: list[list[list[str]]] = [[[]]]
+    name, in_message = "", False
     for piece in _PIECE.finditer(line.removeprefix("assert ")):
         sides = steps[-1]
+        if piece["next"] and len(sides) > 1 and not in_message:
+            in_message = bool(re.match(_ERROR_AND_TEXT, "".join(sides[-1])))
         if piece["arrow"]:
-            sides.append("")
-        elif piece["next"] and not re.match(_ERROR_AND_TEXT, sides[-1] if sides[1:] else ""):
-            steps.append([""])
+            sides.append([])
+            in_message = False
+        elif piece["next"] and not in_message:
+            steps.append([[]])
         elif piece["comment"]:
             name = piece[0][1:].strip()
         elif piece["curly"]:
-            sides[-1] += repr(piece[0][1:-1])
+            sides[-1].append(repr(piece[0][1:-1]))
         else:
-            sides[-1] += piece["text"] or piece[0].translate(_FULL_WIDTH)
+            sides[-1].append(piece["text"] or piece[0].translate(_FULL_WIDTH))
+    return [list(map("".join, sides)) for sides in steps], name
+
+
+def _case(line: str, entry: str) -> Case:
+    if len(line) > MAX_LINE:
+        raise ValueError(_TOO_LONG)
+    steps, name = _split(line)
     steps = [sides for sides in steps if "".join(sides).strip() or sides[1:]]
     if not steps or len(steps[-1]) != 2 or any(len(sides) > 2 or not sides[-1].strip() for sides in steps):
         raise ValueError(f"write a case as {entry}(…) -> result, or {entry}(…) -> raises ValueError")
@@ -158,7 +174,7 @@ def _chain(source: str, entry: str) -> list[Case]:
 def _raises(source: str) -> Raises:
     found = re.fullmatch(r"((?:[^\W\d]\w*\.)*[^\W\d]\w*)\s*(?:\((.*)\)|:\s*(.*))?", source)
     contains = found and (parse_value(found[2]) if found[2] else found[3] or "")
-    if not found or not isinstance(contains, str):
+    if not found or not isinstance(contains, str) or not all(map(str.isidentifier, found[1].split("."))):
         raise ValueError('write raises ValueError, or raises ValueError("part of the message")')
     return Raises(found[1], contains)
 
@@ -168,14 +184,16 @@ def _expression(source: str) -> ast.expr:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source.strip(), mode="eval").body
     except SyntaxError as error:
+        if "too many nested" in error.msg:
+            raise ValueError(_TOO_DEEP) from error
         raise ValueError(f"cannot read {shorten(source, 40)}: {error.msg.partition(';')[0]}") from error
     except (RecursionError, MemoryError) as error:
-        raise ValueError(f"nested deeper than the limit of {MAX_DEPTH} levels") from error
+        raise ValueError(_TOO_DEEP) from error
 
 
 def _value(node: ast.expr, depth: int = 3) -> Value:
     if depth > MAX_DEPTH:
-        raise ValueError(f"nested deeper than the limit of {MAX_DEPTH} levels")
+        raise ValueError(_TOO_DEEP)
 
     def each(nodes: list[ast.expr]) -> list[Value]:
         return [_value(item, depth + 1) for item in nodes]

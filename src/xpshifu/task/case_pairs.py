@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from xpshifu.files.problem import Problem, unknown
-from xpshifu.files.yaml_nodes import MAX_DEPTH
+from xpshifu.files.yaml_nodes import MAX_DEPTH, MAX_VALUES
 from xpshifu.task.case import Case
 from xpshifu.task.values import Value, show
 
@@ -70,7 +70,7 @@ def _case(files: Mapping[str, str], stem: str) -> Case:
 def load_json(source: str, file: str) -> Value:
     try:
         value = json.loads(source, object_pairs_hook=_without_repeats)
-        _check_depth(value, MAX_DEPTH)
+        _check_size(value)
     except json.JSONDecodeError as error:
         fix = "JSON takes double quotes, and no comments or trailing commas"
         raise Problem(f"not valid JSON: {error.msg}. {fix}", file, error.lineno) from error
@@ -90,12 +90,17 @@ def _without_repeats(pairs: list[tuple[str, Value]]) -> dict[str, Value]:
     return mapping
 
 
-def _check_depth(value: Value, room: int) -> None:
-    if isinstance(value, list | dict):
-        if not room:
-            raise RecursionError
-        for item in value.values() if isinstance(value, dict) else value:
-            _check_depth(item, room - 1)
+def _check_size(value: Value) -> None:
+    level, values = [value], 1
+    for _ in range(MAX_DEPTH + 1):
+        collections = [each for each in level if isinstance(each, list | dict)]
+        if not collections:
+            return
+        values += sum(len(each) * (2 if isinstance(each, dict) else 1) for each in collections)
+        if values > MAX_VALUES:
+            raise ValueError(f"more than the limit of {MAX_VALUES:,} values")
+        level = [item for each in collections for item in (each.values() if isinstance(each, dict) else each)]
+    raise RecursionError
 
 
 def _is_json(value: Value) -> bool:
