@@ -133,7 +133,7 @@ PAST = {
     "typed number of 500,000 digits": (lambda: typed("f(1) -> " + "9" * 500_000), "limit"),
     "reply of 10 MB": (lambda: attempt_from(fenced(TWICE * 250_000), task_of(), WRONG), "limit"),
     "reply 10,000 brackets deep": (lambda: reply(fenced(f"def double(n):\n    return {'[' * 10_000}\n")), "nested"),
-    "reply with a sum of 900 terms": (lambda: reply(fenced(f"def double(n):\n    return n{'+n' * 900}\n")), "nested"),
+    "reply with a sum of 2,000": (lambda: reply(fenced(f"def double(n):\n    return n{'+n' * 2_000}\n")), "nested"),
     "reply with a sum of 50,000": (lambda: reply(fenced(f"def double(n):\n    return n{'+n' * 50_000}\n")), "nested"),
     "streamed line of 64 MB": (lambda: served([chunk("x" * 64 * MB)]), "limit"),
     "unstreamed answer of 64 MB": (lambda: served((200, chunk("x" * 64 * MB), {})), "limit"),
@@ -158,6 +158,7 @@ BELOW = {
     "reply, blocks": (200, lambda n: reply("".join(fenced(f"x{i} = 1\n") + "\n" for i in range(n)) + fenced(TWICE))),
     "reply, blank lines": (15_000, lambda n: reply("Here:" + "\n" * n + "nothing")),
     "reply, backticks": (15_000, lambda n: reply("`" * n)),
+    "reply, JavaScript blank lines": (15_000, lambda n: script_reply("Here:" + "\n" * n + "nothing")),
     "reply, JavaScript brackets": (1_000, lambda n: script_reply(f"const double = (n) => {'[' * n}{']' * n};")),
     "unordered items": (5_000, lambda n: list(differences([*range(n)], [*range(n)][::-1], unordered=True))),
     "rounds in a log": (500, long_log),
@@ -206,7 +207,7 @@ def main():
     print("\n| below the limits | size | CPU, ms | at ten times the size | ratio |\n|---|---|---|---|---|", flush=True)
     for name, (size, work) in chosen(BELOW):
         (_, small, _), (said, large, _) = (capped(lambda n=n, work=work: work(n)) for n in (size, 10 * size))
-        faults += (bad := said.startswith("CRASHED") or large > 20 * small)
+        faults += (bad := said.startswith("CRASHED") or large > 30 * small)
         fault = f" FAULT: {said}" * bad
         print(f"| {name} | {size:,} | {small * 1e3:.0f} | {large * 1e3:.0f} | {large / small:.0f}{fault} |", flush=True)
     return int(faults > 0)

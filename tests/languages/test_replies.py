@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -208,3 +210,22 @@ def test_any_reply_gives_valid_code_with_the_neighbours_intact_or_a_cause(reply)
     else:
         assert language_of(task_of()).parses(code)
         assert "def neighbour(x):  # mine\n    return x\n" in code
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("return n" + "+n" * 300, "limit of 200 levels"),
+        ("return n" + "+n" * 2_000, "nested"),
+        ("n += 1\n    " * 30_000, "limit of 250,000 characters"),
+    ],
+    ids=["deep", "deeper", "long"],
+)
+def test_a_reply_past_a_limit_is_a_failed_attempt(body, cause):
+    with pytest.raises(Unusable, match=cause):
+        code_from(fenced(f"def double(n):\n    {body}\n"), WRONG)
+
+
+def test_code_whose_lines_cannot_be_moved_is_no_crash():
+    with suppress(Unusable):
+        assert "n * 2" in code_from(fenced("@a\ndef double(n: int) -> int:\n    \\\nreturn n * 2\n"), WRONG)

@@ -7,12 +7,13 @@ from xpshifu.languages import language_of
 from xpshifu.languages.language import Block, Language, Spliced, Unusable
 from xpshifu.task.task import Task
 
+MAX_ANSWER = 250_000  # characters
 _OPENS_THOUGHT = re.compile(r"\s*<think(?:ing)?>")
 _ENDS_THOUGHT = re.compile(r"</think(?:ing)?>")
 # Without an opening tag, one that quotes or a bracket follow is in the code.
 _LONE_END = re.compile(r"(?<![\"'`])</think(?:ing)?>(?![^\n]{0,3}[\"')])")
 _FENCE_LINE = re.compile(r"\s*(?:```+|~~~+)\s*")
-_FIRST_FENCE = re.compile(r"^[ \t]*(```+|~~~+)[^\n]*\n(.*?)(?:^[ ]{0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
+_FIRST_FENCE = re.compile(r"^[ \t]*(```++|~~~++)[^\n]*\n(.*?)(?:^[ ]{0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
 
 
 def split_reasoning(reply: str) -> tuple[str, str]:
@@ -42,8 +43,15 @@ def attempt_from(reply: str, task: Task, into: str, own: Collection[str] = ()) -
     reasoning, answer = split_reasoning(re.sub(r"\r\n?", "\n", reply))
     if not answer.strip():
         raise Unusable("the reply ended inside its reasoning" if reasoning.strip() else "the reply was empty")
+    if len(answer) > MAX_ANSWER:
+        raise Unusable(f"the reply is longer than the limit of {MAX_ANSWER:,} characters")
     language = language_of(task)
-    return language.splice(task, into, list(_blocks(answer, language)), own)
+    try:
+        return language.splice(task, into, list(_blocks(answer, language)), own)
+    except RecursionError as error:
+        raise Unusable("the code is nested too deeply") from error
+    except SyntaxError as error:  # valid as a whole, but laid out so that its parts cannot be moved
+        raise Unusable(f"the code does not fit into the file: {error.msg}") from error
 
 
 def _blocks(answer: str, language: Language) -> Iterator[Block]:

@@ -13,6 +13,7 @@ from xpshifu.task.task import Task
 
 _CODE_START = re.compile(r"(def|async def|class) |@|\s|[)\]}]")
 _MAX_PROSE_LINES = 200
+MAX_NESTING = 200  # levels of the syntax tree, which later steps walk by recursion
 
 
 def offer_in(blocks: Sequence[Block], task: Task, current: Module) -> Module:
@@ -20,8 +21,8 @@ def offer_in(blocks: Sequence[Block], task: Task, current: Module) -> Module:
     name = task.settings.name
     short = re.escape(name.rpartition(".")[2])
     is_class = signature.is_class(task)
-    pattern = rf"^\s*(class {short}\b|(async )?def \w+\(self\b)" if is_class else rf"^\s*(async )?def {short}\s*[(\[]"
-    defines = re.compile(rf"{pattern}|^{short}\s*=\s*lambda", re.MULTILINE)
+    pattern = rf"(class {short}\b|(async )?def \w+\(self\b)" if is_class else rf"(async )?def {short}\s*[(\[]"
+    defines = re.compile(rf"^[^\S\n]*{pattern}|^{short}\s*=\s*lambda", re.MULTILINE)
     chosen = [block for block in blocks if defines.search(block.code)] or ([] if is_class else _bodies(blocks, task))
     if not chosen:
         raise no_entry(blocks, name)
@@ -51,7 +52,10 @@ def _checked(block: Block, name: str) -> Module:
     except SyntaxError as error:
         if not block.closed:
             raise Unusable("the reply was cut off in the middle of the code") from error
-        raise Unusable(f"the code is not valid Python: {error.msg}, on its line {error.lineno}") from error
+        where = f", on its line {error.lineno}" if error.lineno else ""
+        raise Unusable(f"the code is not valid Python: {error.msg}{where}") from error
+    if _is_too_deep(module):
+        raise Unusable(f"the code is nested deeper than the limit of {MAX_NESTING} levels")
     if found := [piece.node for piece in module.definitions(name) if isinstance(piece.node, ast.ClassDef)]:
         methods = [piece for piece in module.members(name) if isinstance(piece.node, Function)]
         if not block.closed and module.pieces[-1].node is found[-1]:
@@ -74,6 +78,13 @@ def _checked(block: Block, name: str) -> Module:
     if has_no_body(function):
         raise Unusable("the reply's function has no body")
     return module
+
+
+def _is_too_deep(module: Module) -> bool:
+    level: list[ast.AST] = [piece.node for piece in module.pieces]
+    for _ in range(MAX_NESTING):
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    return bool(level)
 
 
 def _read(code: str) -> Module:
