@@ -15,6 +15,7 @@ from xpshifu.journal.texts import Text, TextRecord, Texts
 
 VERSION = 1
 MAX_BYTES = 2**30
+_LIMIT = f"the limit of {MAX_BYTES >> 30} GB"
 
 
 class Header(Struct, frozen=True):
@@ -38,7 +39,7 @@ def read_log(path: Path, kinds: Sequence[type], take: Callable[[Any], None]) -> 
     decoder = msgspec.json.Decoder(reduce(or_, kinds, TextRecord), dec_hook=lambda _, name: texts[name])
     with os_problems("read the log", path):
         if not path.is_file() or path.stat().st_size > MAX_BYTES:
-            cause = f"it is past the limit of {MAX_BYTES >> 30} GB" if path.is_file() else "there is no such file"
+            cause = f"it is past {_LIMIT}" if path.is_file() else "there is no such file"
             raise Problem(f"cannot read the log: {cause}", str(path))
         with path.open("rb") as file:
             first = file.readline(1024)
@@ -49,6 +50,8 @@ def read_log(path: Path, kinds: Sequence[type], take: Callable[[Any], None]) -> 
                     record = decoder.decode(line) if line.strip() else None
                     if isinstance(record, TextRecord):
                         texts.add(record)
+                        if not texts.has_room_for(0):
+                            raise Problem(f"cannot read the log: its texts are past {_LIMIT}", str(path), number)
                     elif record is not None:
                         take(record)
                 except (msgspec.DecodeError, ValueError, LookupError, RecursionError):
@@ -93,7 +96,11 @@ class Journal:
     def append(self, event: Struct, *, durable: bool = False) -> None:
         self._new_texts = {}
         line = self._encoder.encode(event) + b"\n"
-        self._write(self._encoder.encode_lines(self._new_texts.values()) + line, durable=durable)
+        data = self._encoder.encode_lines(self._new_texts.values()) + line
+        characters = sum(record.size for record in self._new_texts.values())
+        if self._size + len(data) > MAX_BYTES or not self._texts.has_room_for(characters):
+            raise Problem(f"the log has reached {_LIMIT}. Start a new session, with o or --new-session", str(self.path))
+        self._write(data, durable=durable)
         for record in self._new_texts.values():
             self._texts.add(record)
 

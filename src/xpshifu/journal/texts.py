@@ -24,6 +24,10 @@ class TextRecord(Struct, frozen=True, tag="text", omit_defaults=True):
     head: int = 0
     tail: int = 0
 
+    @property
+    def size(self) -> int:
+        return self.head + len(self.text) + self.tail
+
 
 class Texts:
     def __init__(self) -> None:
@@ -43,13 +47,16 @@ class Texts:
         records = [_against(name, text, base, self._by_hash[base]) for base in sorted(bases)]
         return name, min([TextRecord(name, text), *records], key=lambda each: len(each.text) + 3 * len(each.base))
 
+    def has_room_for(self, characters: int) -> bool:
+        return self._characters + characters <= MAX_CHARACTERS
+
     def add(self, record: TextRecord) -> None:
         """Raises `ValueError` or `KeyError` for a record that is damaged."""
         base = self._by_hash[record.base]
         text = Text(base[: record.head] + record.text + base[len(base) - record.tail :])
+        if _hash(text) != record.hash:
+            raise ValueError("the text does not match its hash")
         self._characters += len(text)
-        if _hash(text) != record.hash or self._characters > MAX_CHARACTERS:
-            raise ValueError("the text does not match its hash, or the log is past its limit")
         self._by_hash[record.hash] = text
         for clue in _clues(text):
             self._latest_like[clue] = record.hash

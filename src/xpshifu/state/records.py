@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
-from typing import Generic, Literal, TypeVar
+from typing import Annotated, Generic, Literal, TypeVar
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from xpshifu.languages import language_of, read_task
 from xpshifu.runners.verdict import Verdict
@@ -12,6 +12,7 @@ from xpshifu.task.task import Fault, Files, Task
 
 T = TypeVar("T")
 Tone = Literal["plain", "good", "bad", "warning"]
+_Count = Annotated[int, Meta(ge=0, le=2**53)]  # a log with any other is damaged
 Outcome = Literal["open", "kept", "candidate", "failed", "stopped"]
 
 
@@ -94,9 +95,9 @@ def _summary(run: Run) -> tuple[Mapping[str, Verdict], frozenset[str]]:
 
 
 class Cost(Struct, frozen=True, omit_defaults=True):
-    calls: int = 0
-    tokens_in: int = 0
-    tokens_out: int = 0
+    calls: _Count = 0
+    tokens_in: _Count = 0
+    tokens_out: _Count = 0
     seconds: float = 0
     dollars: float | None = None
     estimated: bool = False
