@@ -1,13 +1,14 @@
 """The real SDK against a loopback server."""
 
 import asyncio
+from contextlib import aclosing
 
 import pytest
 
 from kit import RIGHT, TWICE, WRONG, chunk, fails, fenced, make_task, rounds, says, to_green, usage
 from xpshifu.models import endpoint
 from xpshifu.models.endpoint import Endpoint
-from xpshifu.models.model import ModelProblem
+from xpshifu.models.model import Finish, ModelProblem, Request, Retry, Tokens, ToolCall, TooLong
 from xpshifu.state.records import newest_first
 from xpshifu.user.config import Config, Price
 
@@ -205,3 +206,38 @@ async def test_headers_meant_for_openai_go_nowhere_else(session, server, monkeyp
     server.answers = [GOOD]
     await to_green(session)
     assert "org-mine" not in str(server.headers[0])
+
+
+async def parts_from(server, *answers):
+    server.answers = list(answers)
+    async with aclosing(Endpoint("small", server.url, None)) as model:
+        return [part async for part in model.stream(Request("", "hello", 0, 100))]
+
+
+@pytest.mark.parametrize("fault", ["{not JSON", chunk(finish="error")])
+async def test_a_stream_that_goes_wrong_after_a_good_start_is_tried_again(server, fault):
+    parts = await parts_from(server, [chunk("a"), fault], says("b"))
+    assert [type(part) for part in parts] == [Tokens, Retry, Tokens, Finish]
+
+
+@pytest.mark.parametrize("header", [{"Retry-After-Ms": "0"}, {"Retry-After": "Wed, 21 Oct 2015 07:28:00 GMT"}])
+async def test_a_wait_may_be_asked_for_in_milliseconds_or_as_a_date(server, monkeypatch, header):
+    monkeypatch.setattr(endpoint, "PAUSES", (1,))
+    assert (await parts_from(server, fails(429, "later", header), GOOD))[0].cause.endswith("in 0 s")
+
+
+async def test_a_piece_of_a_tool_call_may_have_no_function(server):
+    pieces = [{"index": 0, "function": {"name": "f", "arguments": "{}"}}, {"index": 0, "function": None}]
+    assert (await parts_from(server, [chunk(tool_calls=pieces)]))[-1].calls == (ToolCall("f", "{}"),)
+
+
+async def test_the_words_of_mistralrs_for_a_long_prompt_are_known(server):
+    with pytest.raises(TooLong):
+        await parts_from(server, fails(422, "Prompt sequence length is greater than 8192"))
+
+
+@pytest.mark.parametrize("answer", [[chunk("x" * 200)], (200, chunk("x" * 200), {})], ids=["streamed", "whole"])
+async def test_an_answer_past_the_limit_is_refused(server, monkeypatch, answer):
+    monkeypatch.setattr("xpshifu.models.connection.MAX_PAYLOAD", 100)
+    with pytest.raises(ModelProblem, match="more than the limit"):
+        await parts_from(server, answer)

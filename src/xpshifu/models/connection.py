@@ -2,26 +2,24 @@
 
 import json
 import re
-from collections.abc import AsyncGenerator, Iterator
-from contextlib import aclosing, contextmanager
+import time
+from collections.abc import AsyncGenerator, Iterator, Mapping
+from contextlib import aclosing, contextmanager, suppress
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
 import httpx2
 import openai
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, field_validator
 
 from xpshifu.files.safe import encodable, one_line, shorten
-from xpshifu.models.model import Finish, ModelProblem, NoTools, Request, Tokens, ToolCall, TooLong
+from xpshifu.models.model import TOO_LONG, Finish, ModelProblem, NoTools, Request, Tokens, ToolCall, TooLong
 from xpshifu.user.keys import OPENAI_URL, host
 
-_TOO_LONG = re.compile(
-    r"context[ _](length|window|size)|(prompt|input|request|message)s? (is |are )?too (long|large)|too many tokens"
-    r"|exceeds? the (maximum|available|model's|context)|reduce the length",
-    re.IGNORECASE,
-)
 _NO_TOOLS = re.compile(
     r"(support|requires?|unknown|unrecogni[sz]ed|not permitted).{0,60}tool|tool.{0,60}(support|require|permitted)", re.I
 )
+MAX_PAYLOAD = 16 * 2**20  # bytes of one streamed line, or of an answer that is not streamed
 _MOST_PARTS = 100_000  # of a reply's tool calls
 
 
@@ -39,7 +37,7 @@ class Refusal(Exception):
 
     @property
     def too_long(self) -> bool:
-        return bool(_TOO_LONG.search(str(self)))
+        return bool(TOO_LONG.search(str(self)))
 
     def final(self) -> Exception:
         return TooLong() if self.too_long else ModelProblem(f"the endpoint refused the request: {self}")
@@ -58,6 +56,11 @@ class _CallPart(BaseModel):
     index: int | None = None
     id: str | None = None
     function: _Function = _Function()
+
+    @field_validator("function", mode="before")
+    @classmethod
+    def _may_be_null(cls, given: object) -> object:
+        return given or {}
 
 
 class _Words(BaseModel):
@@ -114,14 +117,15 @@ class Connection:
     async def stream(self, body: dict[str, Any]) -> AsyncGenerator[Tokens | Finish]:
         reason, usage, text = None, _Usage(), ""
         parts: list[_CallPart] = []
+        begun = False
         with self._explained(body["model"], has_tools="tools" in body):
             response = await self._client.post("/chat/completions", body=body, cast_to=httpx2.Response, stream=True)
             async with aclosing(response), aclosing(_payloads(response)) as payloads:
                 async for data in payloads:
-                    if data == "[DONE]":
+                    if data == b"[DONE]":
                         reason = reason or "stop"
                         break
-                    chunk = _Chunk.model_validate(json.loads(data) or {})
+                    chunk, begun = _chunk(data, begun=begun), True
                     if chunk.error:
                         raise self._from_stream(chunk.error)
                     usage = chunk.usage or usage
@@ -139,7 +143,7 @@ class Connection:
                         text = text[-20:] + tokens.text
                         if tokens.text or tokens.reasoning:
                             yield tokens
-        if not (reason or usage.completion_tokens or text.rstrip().endswith("\n```")):
+        if reason == "error" or not (reason or usage.completion_tokens or text.rstrip().endswith("\n```")):
             raise Trouble("the reply broke off", "Look at the server's log")
         dollars = float(usage.cost) if type(usage.cost) in (int, float) and 0 <= usage.cost < 1e6 else None
         counts = _counted(usage.prompt_tokens), _counted(usage.completion_tokens)
@@ -167,7 +171,9 @@ class Connection:
                 raise Refusal from None
         yield Tokens(encodable(text))
         usage = response.usage
-        yield Finish("stop", _counted(usage.input_tokens), _counted(usage.output_tokens)) if usage else Finish("stop")
+        cut = getattr(response.incomplete_details, "reason", None)
+        reason = "content_filter" if cut == "content_filter" else "length" if cut else "stop"
+        yield Finish(reason, _counted(usage.input_tokens), _counted(usage.output_tokens)) if usage else Finish(reason)
 
     async def listing(self) -> list[str]:
         try:
@@ -204,7 +210,7 @@ class Connection:
 
     def _from_stream(self, error: object) -> Exception:
         said = self._scrubbed(error.get("message", error) if isinstance(error, dict) else error)
-        return Refusal(said) if _TOO_LONG.search(said) else Trouble(f"the server failed: {said}", "Try later")
+        return Refusal(said) if TOO_LONG.search(said) else Trouble(f"the server failed: {said}", "Try later")
 
     def _from_status(self, error: openai.APIStatusError, model: str) -> Exception:
         status, body = error.status_code, error.body
@@ -221,18 +227,38 @@ class Connection:
             return ModelProblem(f"the account is out of credit ({status}: {said}). Add some, or use --model local")
         if 300 <= status < 400:
             return ModelProblem(f"{self._url} redirects elsewhere, and we do not follow. Use the final address")
-        if status == 413 or (status != 429 and _TOO_LONG.search(f"{error.code} {said}")):
+        if status == 413 or (status != 429 and TOO_LONG.search(f"{error.code} {said}")):
             return Refusal(f"prompt too long: {said}")
         if status in (408, 409, 429) or status >= 500:
-            wait = error.response.headers.get("retry-after", "")
             cause = "the endpoint limits the rate" if status == 429 else "the server failed"
-            seconds = float(wait) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", wait) else None
+            seconds = _wait(error.response.headers)
             return Trouble(f"{cause} ({status}: {said})", "Try later, or choose another model", seconds)
         return Refusal(f"{said} ({status}{', ' + self._scrubbed(error.param) if error.param else ''})")
 
     def _scrubbed(self, said: object) -> str:
         text = str(said).replace(self._key, "[key]") if self._key and len(self._key) > 4 else str(said)
         return shorten(one_line(re.sub(r"\bsk-[\w*.-]{6,}", "[key]", text)).strip(), 300)
+
+
+def _chunk(data: bytes, *, begun: bool) -> _Chunk:
+    """Nonsense from a server that has `begun` well is a fault on the way, and not a wrong address."""
+    try:
+        return _Chunk.model_validate(json.loads(data.decode()) or {})
+    except (ValueError, RecursionError):
+        if begun:
+            raise Trouble("the reply was garbled", "Check the network and the server's log") from None
+        raise
+
+
+def _wait(headers: Mapping[str, str]) -> float | None:
+    """The seconds that the server asks for, in any of the three forms that the SDK knows."""
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", wait := headers.get(name, "")):
+            return float(wait) / per_second
+    with suppress(ValueError, OverflowError):
+        if date := parsedate_tz(wait):
+            return max(round(mktime_tz(date) - time.time()), 0)
+    return None
 
 
 def _joined(parts: list[_CallPart]) -> tuple[ToolCall, ...]:
@@ -258,14 +284,19 @@ def _counted(tokens: int | None) -> int | None:
     return tokens if tokens and 0 < tokens < 10**9 else None
 
 
-async def _payloads(response: httpx2.Response) -> AsyncGenerator[str]:
+async def _payloads(response: httpx2.Response) -> AsyncGenerator[bytes]:
     """The SDK's own reader hides whether the stream was closed with `[DONE]`, and fails on an empty event."""
-    if response.headers.get("content-type", "").startswith(("application/json", "text/html")):
-        yield (await response.aread()).decode()
-        return
-    rest = b""
+    is_whole = response.headers.get("content-type", "").startswith(("application/json", "text/html"))
+    rest = bytearray()
     async for received in response.aiter_bytes():
-        *lines, rest = (rest + received).split(b"\n")  # at newlines only, since a reply may hold U+2028
-        for line in lines:
-            if line.startswith(b"data:") and (data := line[5:].strip()):
-                yield data.decode()
+        rest += received
+        if len(rest) > MAX_PAYLOAD:
+            limit = f"the limit of {MAX_PAYLOAD >> 20} MB"
+            raise ModelProblem(f"the endpoint sent more than {limit} in one piece. Check the address and the server")
+        if not is_whole and b"\n" in received:
+            *lines, rest = rest.split(b"\n")  # at newlines only, since a reply may hold U+2028
+            for line in lines:
+                if line.startswith(b"data:") and (data := line[5:].strip()):
+                    yield bytes(data)
+    if is_whole:
+        yield bytes(rest)

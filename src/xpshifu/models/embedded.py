@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from xpshifu.files.problem import os_problems
-from xpshifu.models.model import Finish, ModelProblem, NoTools, Progress, Request, Retry, Tokens, TooLong
+from xpshifu.models.model import TOO_LONG, Finish, ModelProblem, NoTools, Progress, Request, Retry, Tokens, TooLong
 from xpshifu.user.config import Config
 from xpshifu.user.keys import environment_without_keys
 from xpshifu.user.places import cache_folder
@@ -72,8 +72,9 @@ class Embedded:
                 if message["number"] != number:
                     continue  # the tail of a reply that was stopped
                 if "failed" in message:
-                    too_long = "longer than" in message["failed"] or "too long" in message["failed"]
-                    raise TooLong if too_long else ModelProblem(f"the embedded model failed: {message['failed']}")
+                    said = message["failed"]
+                    too_long = TOO_LONG.search(said) or "longer than" in said or "too long" in said
+                    raise TooLong if too_long else ModelProblem(f"the embedded model failed: {said}")
                 yield Tokens(message["text"], message["reasoning"])
                 if message["finish"]:
                     yield Finish(message["finish"], *message["usage"])

@@ -1,11 +1,19 @@
 """What the loop needs from a model."""
 
+import re
 from collections.abc import AsyncGenerator, Callable
 from typing import Any, Protocol
 
 from msgspec import Struct
 
 from xpshifu.files.problem import Problem
+
+# How servers and mistralrs say that a prompt does not fit.
+TOO_LONG = re.compile(
+    r"context[ _](length|window|size)|(prompt|input|request|message)s? (is |are )?too (long|large)|too many tokens"
+    r"|exceeds? the (maximum|available|model's|context|total KV cache)|reduce the length|sequence length is greater",
+    re.IGNORECASE,
+)
 
 
 class ModelProblem(Problem):
