@@ -241,3 +241,13 @@ async def test_an_answer_past_the_limit_is_refused(server, monkeypatch, answer):
     monkeypatch.setattr("xpshifu.models.connection.MAX_PAYLOAD", 100)
     with pytest.raises(ModelProblem, match="more than the limit"):
         await parts_from(server, answer)
+
+
+@pytest.mark.parametrize("meant", [True, False])
+async def test_headers_from_the_environment_go_only_to_the_host_that_it_names(server, monkeypatch, meant):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Api-Key: secret\nauthorization: Bearer secret")
+    if meant:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    await parts_from(server, GOOD)
+    sent = server.headers[0]["X-Api-Key"], server.headers[0]["Authorization"]
+    assert sent == (("secret", "Bearer secret") if meant else (None, "Bearer none"))

@@ -1,6 +1,7 @@
 """One request to an endpoint through the openai SDK, with every failure put in plain words."""
 
 import json
+import os
 import re
 import time
 from collections.abc import AsyncGenerator, Iterator, Mapping
@@ -102,15 +103,13 @@ class Connection:
         if key and not (key.isascii() and key.isprintable()):
             raise ModelProblem("the API key holds a character that no key has. Copy it again")
         self._url, self._key, self._stall_seconds = base_url, key, stall_seconds
-        # The SDK adds these from the environment, where they were meant for OpenAI alone.
-        withheld = [] if host(base_url) == host(OPENAI_URL) else ["OpenAI-Organization", "OpenAI-Project"]
         with self._explained():
             self._client = openai.AsyncOpenAI(
                 base_url=base_url,
                 api_key=key or "none",
                 max_retries=0,
                 timeout=openai.Timeout(stall_seconds, connect=min(stall_seconds, 10)),
-                default_headers=dict.fromkeys(withheld, openai.omit),  # type: ignore[arg-type]
+                default_headers=_own_headers(base_url, key),
                 http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
             )
 
@@ -238,6 +237,19 @@ class Connection:
     def _scrubbed(self, said: object) -> str:
         text = str(said).replace(self._key, "[key]") if self._key and len(self._key) > 4 else str(said)
         return shorten(one_line(re.sub(r"\bsk-[\w*.-]{6,}", "[key]", text)).strip(), 300)
+
+
+def _own_headers(base_url: str, key: str | None) -> dict[str, Any]:
+    """These overrule what the SDK adds from the environment, where it was meant for another host."""
+    headers: dict[str, Any] = {}
+    if host(base_url) != host(OPENAI_URL):
+        headers |= dict.fromkeys(("OpenAI-Organization", "OpenAI-Project"), openai.omit)
+    custom = os.environ.get("OPENAI_CUSTOM_HEADERS")
+    if custom and host(base_url) != host(os.environ.get("OPENAI_BASE_URL") or OPENAI_URL):
+        names = (line.partition(":")[0].strip() for line in custom.split("\n") if ":" in line)
+        headers |= {name: openai.omit for name in names if name.lower() != "authorization"}
+        headers["Authorization"] = f"Bearer {key or 'none'}"
+    return headers
 
 
 def _chunk(data: bytes, *, begun: bool) -> _Chunk:
