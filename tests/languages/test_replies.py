@@ -229,3 +229,8 @@ def test_a_reply_past_a_limit_is_a_failed_attempt(body, cause):
 def test_code_whose_lines_cannot_be_moved_is_no_crash():
     with suppress(Unusable):
         assert "n * 2" in code_from(fenced("@a\ndef double(n: int) -> int:\n    \\\nreturn n * 2\n"), WRONG)
+
+
+def test_code_too_deep_to_mutate_has_no_mutants():
+    code = "def double(n):\n    if n: return 1\n" + "    elif n > 1: return 2\n" * 300
+    assert language_of(task_of()).mutants(code, "double", 1) == []

@@ -1,4 +1,5 @@
-from hypothesis import given
+import msgspec
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from xpshifu.runners.answer import Answer
@@ -14,9 +15,10 @@ ENCODED = st.recursive(
 
 
 @given(ENCODED, st.sampled_from([7, [7, "a"], {7: 1}, frozenset([7]), "a\nb"]))
+@example(["dict", ["opaque", "\ud800"], 1], {7: 1})
 def test_whatever_a_worker_sends_as_a_wrong_result_is_red(encoded, expected):
     outcome = Outcome([encoded])
     verdict = judge(Case((1,), output=expected), outcome, 1)
     assert not verdict.passed
-    assert verdict.actual.encode()
+    assert msgspec.json.encode(verdict)
     assert not Answer.of(outcome, (None, True)).agrees(Answer(expected))

@@ -22,6 +22,7 @@ def assert_written_back(read):
 
 
 @given(garbled('f("8", b=[1, {2: (3,)}]) -> {1} # name', "f(); add(2) -> 1; n() -> raises E: a; b", ">>> f(1)\n[1]"))
+@example("f(1) -> 2 # \ud800")
 @example("f(1) -> raises ²Error")
 def test_any_typed_line(line):
     assert_written_back(lambda: parse_lines(line, "f"))

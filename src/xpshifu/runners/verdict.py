@@ -179,7 +179,7 @@ def _mismatch(difference: Difference, case: Case) -> Mismatch:
         pairs = enumerate(zip_longest(lines(expected), lines(actual), fillvalue=NOTHING), 1)
         number, (expected, actual) = next(each for each in pairs if each[1][0] != each[1][1])
         path = f"{path} line {number}".lstrip()
-    return Mismatch(path, case.spelled(_part(expected)), case.spelled(_part(actual)))
+    return Mismatch(encodable(path), case.spelled(_part(expected)), case.spelled(_part(actual)))
 
 
 def _part(value: Value) -> str:

@@ -12,7 +12,7 @@ from functools import reduce
 from msgspec.structs import replace
 
 from xpshifu.files.problem import Problem
-from xpshifu.files.safe import shorten
+from xpshifu.files.safe import encodable, shorten
 from xpshifu.files.yaml_nodes import MAX_DEPTH
 from xpshifu.task.case import Case, Raises
 from xpshifu.task.values import Value
@@ -109,7 +109,7 @@ def _split(line: str) -> tuple[list[list[str]], str]:
         elif piece["next"] and not in_message:
             steps.append([[]])
         elif piece["comment"]:
-            name = piece[0][1:].strip()
+            name = encodable(piece[0][1:].strip())
         elif piece["curly"]:
             sides[-1].append(repr(piece[0][1:-1]))
         else:

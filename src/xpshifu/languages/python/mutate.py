@@ -30,10 +30,13 @@ def mutants(code: str, entry: str, most: int) -> list[Mutant]:
     ]
     made = []
     for piece, index, changed in sites[:: -(-len(sites) // most) or 1]:
-        root = copy.deepcopy(piece.node)
-        node = list(_nodes(root))[index]
-        was, now = (ast.unparse(each).partition("\n")[0][:50] for each in (node, changed))
-        text = reindented(ast.unparse(_Replace(node, changed).visit(root)), indent_of(piece.text))
+        try:
+            root = copy.deepcopy(piece.node)
+            node = list(_nodes(root))[index]
+            was, now = (ast.unparse(each).partition("\n")[0][:50] for each in (node, changed))
+            text = reindented(ast.unparse(_Replace(node, changed).visit(root)), indent_of(piece.text))
+        except RecursionError:  # such as a chain of some hundred `elif`s
+            continue
         whole = "".join([*module.rows[: piece.start], text, "\n", *module.rows[piece.end :]])
         made.append(Mutant(whole, getattr(node, "lineno", piece.start + 1), f"`{now}` for `{was}`"))
     return made
