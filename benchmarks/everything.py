@@ -29,11 +29,11 @@ ESC, ENTER, SAVE = "\x1b", "\r", "\x13"
 # What is timed, the keys before it, its key, and the keys that put things back.
 TASK_KEYS = [
     *((f"`{key}` {what}", "", key, ESC) for key, what in zip("aceSfpPdtoWOmT?:/IXM", (
-        "add", "clone", "edit", "settings", "hint", "prompt", "templates", "draft", "tree", "sessions", "report", "tasks",
-        "model", "theme", "help", "palette", "search", "import", "export", "team"), strict=True)),
+        "add", "clone", "edit", "settings", "hint", "prompt", "templates", "draft", "tree", "sessions", "report",
+        "tasks", "model", "theme", "help", "palette", "search", "import", "export", "team"), strict=True)),
     *((f"`{key}` {what}", "", key, back) for key, what, back in (
-        ("j", "move", "k"), ("3", "focus", "2"), ("+", "zoom", "+"), ("v", "diff", "v"), ("y", "copy", "j"), ("r", "run", ""),
-        ("[", "view a round", ESC), ("x", "delete, and rerun", "z"))),
+        ("j", "move", "k"), ("3", "focus", "2"), ("+", "zoom", "+"), ("v", "diff", "v"), ("y", "copy", "j"),
+        ("r", "run", ""), ("[", "view a round", ESC), ("x", "delete, and rerun", "z"))),
     ("`z` undo, and rerun", "x", "z", ""),
     ("saving a new case, and rerun", ["a", 'slugify("A b") -> "a-b"'], ENTER, "z"),
     ("`space` a round", "", " ", "z"),

@@ -1,4 +1,3 @@
-
 import pytest
 
 from xpshifu.models.endpoint import Endpoint

@@ -17,6 +17,7 @@ from xpshifu.languages.python.module import parse
 from xpshifu.task.folder import TaskFolder
 from xpshifu.toolbox.tool import Tool
 from xpshifu.user.config import Config
+from xpshifu.user.keys import key_variables
 from xpshifu.user.needs import Needs
 from xpshifu.user.places import config_folder
 
@@ -54,8 +55,7 @@ def plea_of(folder: TaskFolder, tool: Tool, config: Config) -> Plea:
     path, needs = folder.locate(tool.file), tool.needs
     if not needs:
         return Plea(tool.name, str(path), needs, {})
-    keys = {"OPENAI_API_KEY", config.api_key_env, *(each.api_key_env for each in config.models.values())}
-    for name in keys.intersection(needs.env):
+    for name in key_variables(config).intersection(needs.env):
         raise Problem(f"{name} is a model's key, which no tool may see. Give the tool a variable of its own", tool.file)
 
     def real(written: str) -> str:

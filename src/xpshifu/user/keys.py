@@ -40,8 +40,14 @@ def host(url: str) -> str:
 
 def environment_without_keys(config: Config) -> dict[str, str]:
     """For children that need the user's environment, such as their editor."""
-    named = {config.api_key_env, *(each.api_key_env for each in config.models.values())}
+    named = key_variables(config)
     return {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY") and name not in named}
+
+
+def key_variables(config: Config) -> set[str | None]:
+    """Those that may hold a model's key."""
+    sdk = ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_CUSTOM_HEADERS")
+    return {*sdk, config.api_key_env, *(each.api_key_env for each in config.models.values())}
 
 
 def _path() -> Path:

@@ -119,7 +119,7 @@ def _room_if_truncated(request: Request, tokens_read: int | None) -> int | None:
     estimate = estimate_tokens(text)
     if not tokens_read or tokens_read < 400:
         return None
-    fills_a_context = any(0 <= size - tokens_read <= 4 for size in (2048, 4096, 8192))
+    fills_a_context = any(abs(size - tokens_read) <= 4 for size in (2048, 4096, 8192))  # some cut to half of one
     if tokens_read < 0.55 * estimate or fills_a_context:
         return int(len(text) * 0.7 * min(tokens_read / estimate, 1))
     return None
