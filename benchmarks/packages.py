@@ -20,6 +20,7 @@ from pathlib import Path
 from false_greens import Shared
 
 from xpshifu.cli import main as xpshifu
+from xpshifu.files.text import read, write
 from xpshifu.languages import language_of
 from xpshifu.models.model import Finish, Tokens
 from xpshifu.session.loop import Budget, go
@@ -107,6 +108,11 @@ class Original:
         pass
 
 
+def save(path, code):
+    """With the file's own newlines, or lack of a last one."""
+    write(path, code, replacing=read(path))
+
+
 async def after(folder, model, calls):
     shutil.rmtree(folder / ".xpshifu", ignore_errors=True)
     session = Session(folder, Config(), lambda: model, log=None)
@@ -135,17 +141,17 @@ async def row(root, source, calls, model, budget):
     start = text.rfind('"""') + 1  # past the docstring
     for old, new in (each for each in BREAKS if each[0] in text[start:]):
         broken = original.replace(text.strip(), (text[:start] + new.join(text[start:].rsplit(old, 1))).strip())
-        target.write_text(broken)
+        save(target, broken)
         if (red := (await after(folder, None, 0)).status) == "red":
             break
     restored = (await after(folder, Original(text), 1)).status
     untouched = all(line.startswith("A  ") for line in sh("git", "status", "--porcelain", cwd=root).splitlines())
     repaired = ""
     if budget:
-        target.write_text(broken)
+        save(target, broken)
         mended = await after(folder, model, budget)
         repaired = f"{mended.status}, {mended.spent.calls} calls, {mended.spent.tokens:,} tokens"
-    target.write_text(original)
+    save(target, original)
     change = f"`{old.strip()}` to `{new.strip()}`" if new.strip() else f"no `{old}`"
     return [state.task.settings.name, len(calls), state.status, change, red, restored, json.dumps(untouched), repaired]
 
