@@ -238,7 +238,7 @@ async def test_the_words_of_mistralrs_for_a_long_prompt_are_known(server):
 
 @pytest.mark.parametrize("answer", [[chunk("x" * 200)], (200, chunk("x" * 200), {})], ids=["streamed", "whole"])
 async def test_an_answer_past_the_limit_is_refused(server, monkeypatch, answer):
-    monkeypatch.setattr("xpshifu.models.connection.MAX_PAYLOAD", 100)
+    monkeypatch.setattr("xpshifu.models.chunks.MAX_PAYLOAD", 100)
     with pytest.raises(ModelProblem, match="more than the limit"):
         await parts_from(server, answer)
 

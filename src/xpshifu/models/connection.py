@@ -1,6 +1,5 @@
 """One request to an endpoint through the openai SDK, with every failure put in plain words."""
 
-import json
 import os
 import re
 import time
@@ -11,91 +10,18 @@ from typing import Any
 
 import httpx2
 import openai
-from pydantic import BaseModel, ValidationError, field_validator
+from pydantic import ValidationError
 
 from xpshifu.files.safe import encodable, one_line, shorten
-from xpshifu.models.model import TOO_LONG, Finish, ModelProblem, NoTools, Request, Tokens, ToolCall, TooLong
+from xpshifu.models.chunks import CallPart, Listing, Usage, Words, chunk_of, counted, joined, payloads_of
+from xpshifu.models.failures import Refusal, Trouble
+from xpshifu.models.model import TOO_LONG, Finish, ModelProblem, NoTools, Request, Tokens
 from xpshifu.user.keys import OPENAI_URL, host
 
 _NO_TOOLS = re.compile(
     r"(support|requires?|unknown|unrecogni[sz]ed|not permitted).{0,60}tool|tool.{0,60}(support|require|permitted)", re.I
 )
-MAX_PAYLOAD = 16 * 2**20  # bytes of one streamed line, or of an answer that is not streamed
 _MOST_PARTS = 100_000  # of a reply's tool calls
-
-
-class Trouble(Exception):
-    """A failure that may pass."""
-
-    def __init__(self, cause: str, way_out: str, wait: float | None = None) -> None:
-        super().__init__(cause)
-        self.way_out = way_out
-        self.wait = wait
-
-
-class Refusal(Exception):
-    """The server would not take the request as it was."""
-
-    @property
-    def too_long(self) -> bool:
-        return bool(TOO_LONG.search(str(self)))
-
-    def final(self) -> Exception:
-        return TooLong() if self.too_long else ModelProblem(f"the endpoint refused the request: {self}")
-
-
-class _Part(BaseModel):
-    text: str = ""
-
-
-class _Function(BaseModel):
-    name: str | None = None
-    arguments: Any = None
-
-
-class _CallPart(BaseModel):
-    index: int | None = None
-    id: str | None = None
-    function: _Function = _Function()
-
-    @field_validator("function", mode="before")
-    @classmethod
-    def _may_be_null(cls, given: object) -> object:
-        return given or {}
-
-
-class _Words(BaseModel):
-    tool_calls: list[_CallPart] | None = None
-    content: str | list[_Part] | None = None
-    refusal: str | None = None
-    reasoning: Any = None
-    reasoning_content: Any = None
-
-
-class _Choice(BaseModel):
-    delta: _Words | None = None
-    message: _Words | None = None  # from a server that does not stream
-    finish_reason: str | None = None
-
-
-class _Usage(BaseModel):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    cost: Any = None
-
-
-class _Chunk(BaseModel):
-    choices: list[_Choice] | None = None
-    usage: _Usage | None = None
-    error: Any = None
-
-
-class _Listed(BaseModel):
-    id: str
-
-
-class _Listing(BaseModel):
-    data: list[_Listed] | None
 
 
 class Connection:
@@ -114,23 +40,23 @@ class Connection:
             )
 
     async def stream(self, body: dict[str, Any]) -> AsyncGenerator[Tokens | Finish]:
-        reason, usage, text = None, _Usage(), ""
-        parts: list[_CallPart] = []
+        reason, usage, text = None, Usage(), ""
+        parts: list[CallPart] = []
         begun = False
         with self._explained(body["model"], has_tools="tools" in body):
             response = await self._client.post("/chat/completions", body=body, cast_to=httpx2.Response, stream=True)
-            async with aclosing(response), aclosing(_payloads(response)) as payloads:
+            async with aclosing(response), aclosing(payloads_of(response)) as payloads:
                 async for data in payloads:
                     if data == b"[DONE]":
                         reason = reason or "stop"
                         break
-                    chunk, begun = _chunk(data, begun=begun), True
+                    chunk, begun = chunk_of(data, begun=begun), True
                     if chunk.error:
                         raise self._from_stream(chunk.error)
                     usage = chunk.usage or usage
                     for choice in (chunk.choices or [])[:1]:
                         reason = choice.finish_reason or reason
-                        words = choice.delta or choice.message or _Words()
+                        words = choice.delta or choice.message or Words()
                         parts += (words.tool_calls or [])[: _MOST_PARTS - len(parts)]
                         content = words.content
                         said = "".join(part.text for part in content) if isinstance(content, list) else content
@@ -145,8 +71,8 @@ class Connection:
         if reason == "error" or not (reason or usage.completion_tokens or text.rstrip().endswith("\n```")):
             raise Trouble("the reply broke off", "Look at the server's log")
         dollars = float(usage.cost) if type(usage.cost) in (int, float) and 0 <= usage.cost < 1e6 else None
-        counts = _counted(usage.prompt_tokens), _counted(usage.completion_tokens)
-        yield Finish(encodable(reason or "stop"), *counts, dollars, _joined(parts))
+        counts = counted(usage.prompt_tokens), counted(usage.completion_tokens)
+        yield Finish(encodable(reason or "stop"), *counts, dollars, joined(parts))
 
     async def parse(self, model: str, request: Request) -> AsyncGenerator[Tokens | Finish]:
         """Through the Responses API. Raises `Refusal` where the server lacks it or ignores the schema."""
@@ -172,12 +98,12 @@ class Connection:
         usage = response.usage
         cut = getattr(response.incomplete_details, "reason", None)
         reason = "content_filter" if cut == "content_filter" else "length" if cut else "stop"
-        yield Finish(reason, _counted(usage.input_tokens), _counted(usage.output_tokens)) if usage else Finish(reason)
+        yield Finish(reason, counted(usage.input_tokens), counted(usage.output_tokens)) if usage else Finish(reason)
 
     async def listing(self) -> list[str]:
         try:
             with self._explained():
-                listing = _Listing.model_validate(await self._client.get("/models", cast_to=object))
+                listing = Listing.model_validate(await self._client.get("/models", cast_to=object))
         except Trouble as trouble:
             raise ModelProblem(f"{trouble}. {trouble.way_out}") from trouble
         except Refusal as refusal:
@@ -252,16 +178,6 @@ def _own_headers(base_url: str, key: str | None) -> dict[str, Any]:
     return headers
 
 
-def _chunk(data: bytes, *, begun: bool) -> _Chunk:
-    """Nonsense from a server that has `begun` well is a fault on the way, and not a wrong address."""
-    try:
-        return _Chunk.model_validate(json.loads(data.decode()) or {})
-    except (ValueError, RecursionError):
-        if begun:
-            raise Trouble("the reply was garbled", "Check the network and the server's log") from None
-        raise
-
-
 def _wait(headers: Mapping[str, str]) -> float | None:
     """The seconds that the server asks for, in any of the three forms that the SDK knows."""
     for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
@@ -271,44 +187,3 @@ def _wait(headers: Mapping[str, str]) -> float | None:
         if date := parsedate_tz(wait):
             return max(round(mktime_tz(date) - time.time()), 0)
     return None
-
-
-def _joined(parts: list[_CallPart]) -> tuple[ToolCall, ...]:
-    """Most servers stream a call in pieces under one index. Some give whole calls the same index, or none."""
-    calls: list[list[_CallPart]] = []
-    latest: dict[int | None, list[_CallPart]] = {}
-    for part in parts:
-        call = latest.get(part.index)
-        if call is None or (part.function.name and (not part.id or part.id != call[0].id)):
-            calls.append(call := [])
-            latest[part.index] = call
-        call.append(part)
-
-    def whole(call: list[_CallPart]) -> ToolCall:
-        pieces = (each.function.arguments for each in call if each.function.arguments is not None)
-        arguments = "".join(each if isinstance(each, str) else json.dumps(each) for each in pieces)
-        return ToolCall(*map(encodable, (call[0].function.name or "", arguments, call[0].id or "")))
-
-    return tuple(map(whole, calls))
-
-
-def _counted(tokens: int | None) -> int | None:
-    return tokens if tokens and 0 < tokens < 10**9 else None
-
-
-async def _payloads(response: httpx2.Response) -> AsyncGenerator[bytes]:
-    """The SDK's own reader hides whether the stream was closed with `[DONE]`, and fails on an empty event."""
-    is_whole = response.headers.get("content-type", "").startswith(("application/json", "text/html"))
-    rest = bytearray()
-    async for received in response.aiter_bytes():
-        rest += received
-        if len(rest) > MAX_PAYLOAD:
-            limit = f"the limit of {MAX_PAYLOAD >> 20} MB"
-            raise ModelProblem(f"the endpoint sent more than {limit} in one piece. Check the address and the server")
-        if not is_whole and b"\n" in received:
-            *lines, rest = rest.split(b"\n")  # at newlines only, since a reply may hold U+2028
-            for line in lines:
-                if line.startswith(b"data:") and (data := line[5:].strip()):
-                    yield bytes(data)
-    if is_whole:
-        yield bytes(rest)

@@ -6,10 +6,11 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
+from xpshifu.models.failures import Refusal, Trouble
 from xpshifu.models.model import Finish, ModelProblem, Progress, Request, Retry, Tokens
 
 if TYPE_CHECKING:
-    from xpshifu.models.connection import Connection, Refusal
+    from xpshifu.models.connection import Connection
 
 PAUSES = (0.5, 2.0, 5.0)  # seconds before each retry
 STALL_SECONDS = 120.0
@@ -40,8 +41,6 @@ class Endpoint:
 
     async def stream(self, request: Request) -> AsyncGenerator[Tokens | Retry | Finish]:
         connection = await self._connected()
-        from xpshifu.models.connection import Refusal, Trouble
-
         retries = 0
         while True:
             # The SDK's `parse` takes only a class.
@@ -108,7 +107,7 @@ class Endpoint:
         options |= {"tools": request.tools} if request.tools else {}
         return {"model": self.name, "messages": request.messages(), "stream": True, **options}
 
-    def _adapt(self, refusal: "Refusal") -> None:
+    def _adapt(self, refusal: Refusal) -> None:
         """Leave out the option that the server names, from now on."""
         said = str(refusal).replace("include_usage", "stream_options")
         for option, name in self._options.items():
