@@ -22,6 +22,7 @@ from speed import BIN, CODE, TOOL, long_session, make_task
 from terminal import Terminal
 
 RUNS = 5
+NUMBERS = count(3)
 CALL = {"index": 0, "id": "a", "function": {"name": "find0", "arguments": '{"sender": "a"}'}}
 KINDS = ("normal", "boundary", "invalid")
 PLAN = [{"name": kind, "kind": kind, "input": f"slugify('{kind}')", "expected": "'a'", "reason": "-"} for kind in KINDS]
@@ -36,7 +37,7 @@ TASK_KEYS = [
         ("r", "run", ""), ("[", "view a round", ESC), ("x", "delete, and rerun", "z"))),
     ("`z` undo, and rerun", "x", "z", ""),
     ("saving a new case, and rerun", ["a", 'slugify("A b") -> "a-b"'], ENTER, "z"),
-    ("`space` a round", "", " ", "z"),
+    ("`space` a round", ["f", "Try", ENTER], " ", "z"),
     ("going back two rounds", "[[", ENTER, "z"),
     ("`b` probe", " ", "b", "z"),
     ("refactor", [" ", "R"], ENTER, "z"),
@@ -57,7 +58,8 @@ class Instant(BaseHTTPRequestHandler):
         if "messages" not in request:
             self.send_error(404)
             return
-        delta = {"content": json.dumps({"cases": PLAN}) if "response_format" in request else f"```python\n{CODE}```"}
+        code = CODE.replace("    return", f"    title = title + ' ' * {next(NUMBERS)}\n    return")  # never run before
+        delta = {"content": json.dumps({"cases": PLAN}) if "response_format" in request else f"```python\n{code}```"}
         if "tools" in request:
             delta = {"content": "Found."} if request["messages"][-1]["role"] == "tool" else {"tool_calls": [CALL]}
         self.send_response(200)
@@ -72,6 +74,7 @@ class Instant(BaseHTTPRequestHandler):
 def lay_out(root, scale):
     """`task` is red after some rounds, and `green` is not."""
     root.mkdir()
+    (root / "pyproject.toml").touch()
     filler = "".join(f"def other_{n}(x):\n    y = x + {n}\n    return y\n\n\n" for n in range(20 * scale))
     asyncio.run(long_session(make_task(root / "task", 20 * scale, filler), 10 * scale))
     make_task(root / "green", 20 * scale, CODE + filler)
@@ -84,8 +87,8 @@ def lay_out(root, scale):
     return root
 
 
-def copies(root, numbers=count()):  # noqa: B008
-    return shutil.copytree(root, root.with_name(f"copy{next(numbers)}"))
+def copies(root):
+    return shutil.copytree(root, root.with_name(f"copy{next(NUMBERS)}"))
 
 
 def command_time(root, words):
@@ -103,7 +106,7 @@ def commands(roots):
         *("--help", "new a --sample slugify", "new green/a --from green/slugs.py:slugify", "test green", "run task"),
         *("run green --probe", "draft green/slugs.py:slugify", "export green -o a.py", "import more.jsonl green"),
         *("replay task", "replay task --report a.html", "bench task -s direct", "doctor", "tools list tools"),
-        *('tools call tools find0 {"sender":"a"}', "tools chat tools Find", "tools check tools"),
+        *('tools call tools find0 {"sender":"a"}', "tools chat tools Find", "tools check tools --max-tokens 999999"),
     ]
     floors = {
         "floor: Python alone": "pass",
@@ -127,7 +130,7 @@ def key_times(root, words, keys):
             for _ in range(3):
                 for each in before:
                     terminal.press(each).settled()
-                runs.append(terminal.press(key).settled())
+                runs.append(terminal.press(key).settled(2 if "probe" in name or "refactor" in name else 0.25))
                 for each in after:
                     terminal.press(each).settled()
             times[name] = median(runs)

@@ -127,7 +127,9 @@ async def test_every_action_has_a_plain_key_a_flow_and_a_place_in_the_palette_an
             assert callable(user.app.flow_of(name))
             assert "ctrl" not in action.keys
         await user.press("?")
-        assert all(action.help[:40] in user.text for action in ACTIONS.values() if "task" in action.modes)
+        top = user.text
+        await user.press("G")
+        assert all(action.help[:40] in top + user.text for action in ACTIONS.values() if "task" in action.modes)
         await user.press("escape : r u n enter")
         assert "RED 0/3" in user.text
 

@@ -57,7 +57,10 @@ def _compared(case: Case, verdict: Verdict, width: int) -> list[tuple[str, str]]
         return []  # an error, or a value that was cut
     texts = ("".join(f"{row}\n" for row in _spread(value, width - 2)) for value in (case.output, actual))
     marks = {"-": ("expected", "− "), "+": ("actual", "+ "), " ": ("same", "  ")}
-    rows = [(marks[line.mark][0], marks[line.mark][1] + line.text[:-1]) for line in around_changes(diff(*texts), 4)]
+    rows = [
+        (marks[line.mark][0], marks[line.mark][1] + case.spelled(line.text[:-1]))
+        for line in around_changes(diff(*texts), 4)
+    ]
     return rows and [("detail", "− expected  + got"), *rows]
 
 
