@@ -212,7 +212,7 @@ def test_a_new_case_is_saved_as_the_next_pair():
         ({"test/cases/3.input.json": "{}"}, "3.input.json: its other half, 3.output.json, is missing"),
         ({"test/cases/2.output.json": "[\n1 2]"}, "2.output.json:2: not valid JSON"),
         ({"test/cases/2.input.json": "[1]"}, '2.input.json:1: expected {"desc"'),
-        ({"test/cases/2.output.json": "[" * 5000}, "limit of 100 levels"),
+        ({"test/cases/2.output.json": "[" * 5000 + "]" * 5000}, "limit of 100 levels"),
     ],
 )
 def test_a_mistake_in_a_pair_names_its_file(files, message):
