@@ -58,14 +58,10 @@ class Toolroom(Session):
 
     def permission(self, tool: Tool) -> str:
         """In a word or two, for a list."""
+        if not tool.needs:
+            return ""
         try:
-            return (
-                ""
-                if not tool.needs
-                else "allowed"
-                if plea_of(self.folder, tool, self.config).is_granted
-                else "will ask"
-            )
+            return "allowed" if plea_of(self.folder, tool, self.config).is_granted else "will ask"
         except Problem:
             return "asks too much"
 

@@ -20,8 +20,10 @@ from xpshifu.user.config import Config
 from xpshifu.user.keys import key_variables
 from xpshifu.user.needs import Needs
 from xpshifu.user.places import config_folder
+from xpshifu.user.private import PrivateFile
 
 _MOST_MODULES = 2_000
+_GRANTS = PrivateFile("grants.json", "the grants cannot be read. Delete the file, and each tool asks again")
 
 
 class Plea(Struct, frozen=True):
@@ -38,16 +40,16 @@ class Plea(Struct, frozen=True):
 
     @property
     def is_granted(self) -> bool:
-        return not self.needs or _grants().get(self.path) == self.digest
+        return not self.needs or _GRANTS.read().get(self.path) == self.digest
 
     def question(self) -> str:
-        changed = f"{self.tool} has changed since you allowed it. It" if self.path in _grants() else self.tool
+        changed = f"{self.tool} has changed since you allowed it. It" if self.path in _GRANTS.read() else self.tool
         files = ", ".join(os.path.relpath(path, os.path.dirname(self.path)) for path in self.code)
         asks = "".join(f"\n  - {each}" for each in self.needs.listed())
         return f"{changed} asks to:{asks}\nRead {files} first. The grant lasts until that code changes."
 
     def grant(self) -> None:
-        _save(_grants() | {self.path: self.digest})
+        _GRANTS.write(_GRANTS.read() | {self.path: self.digest})
 
 
 def plea_of(folder: TaskFolder, tool: Tool, config: Config) -> Plea:
@@ -70,10 +72,10 @@ def plea_of(folder: TaskFolder, tool: Tool, config: Config) -> Plea:
 
 def revoke(folder: TaskFolder, file: str) -> bool:
     """Whether there was a grant."""
-    grants = _grants()
+    grants = _GRANTS.read()
     had = grants.pop(str(folder.locate(file)), None) is not None
     if had:
-        _save(grants)
+        _GRANTS.write(grants)
     return had
 
 
@@ -102,18 +104,3 @@ def _imported(path: Path, source: str, bases: list[Path]) -> Iterator[Path]:
                     for place in path.parents[level - 1 : level] if level else bases:
                         for part in filter(None, f"{module}.{alias.name}".split(".")):
                             yield from (place / f"{part}.py", (place := place / part) / "__init__.py")
-
-
-def _path() -> Path:
-    return config_folder() / "grants.json"
-
-
-def _grants() -> dict[str, str]:
-    try:
-        return msgspec.json.decode(text.read(_path()) or "{}", type=dict[str, str])
-    except msgspec.DecodeError as error:
-        raise Problem("the grants cannot be read. Delete the file, and each tool asks again", str(_path())) from error
-
-
-def _save(grants: dict[str, str]) -> None:
-    text.write(_path(), json.dumps(grants, indent=1) + "\n", replacing=text.read(_path()), mode=0o600)

@@ -36,7 +36,6 @@ class Workbench:
         self.folder = Path()
         self.session: Session | None = None
         self.player: Player | None = None
-        self.room: Toolroom | None = None  # the session, if it is a toolbox's
         # The app sets these three.
         self.permit: Permit
         self.on_change: Callable[[], None] = lambda: None
@@ -56,6 +55,11 @@ class Workbench:
         if self.session is None:
             raise Problem("no task is open")
         return self.session
+
+    @property
+    def room(self) -> "Toolroom | None":
+        """The session, if it is a toolbox's. Its class is not imported for a task's sake."""
+        return None if type(self.session) is Session else cast("Toolroom | None", self.session)
 
     @property
     def toolroom(self) -> "Toolroom":
@@ -164,7 +168,7 @@ class Workbench:
 
     async def close(self) -> None:
         self.watch_replay(None)
-        session, self.session, self.room = self.session, None, None
+        session, self.session = self.session, None
         await self.stop()
         for task in self._background:
             task.cancel()
@@ -183,7 +187,7 @@ class Workbench:
 
     def _take(self, session: Session) -> None:
         session.listeners.append(self._heard)
-        self.session, self.room = session, None if type(session) is Session else cast("Toolroom", session)
+        self.session = session
 
     def _tracked(self, work: Work) -> asyncio.Task[None]:
         task = self.spawn(work)

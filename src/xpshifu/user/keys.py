@@ -1,17 +1,13 @@
 """API keys. Each belongs to one host, and none reaches a child process."""
 
 import os
-from pathlib import Path
 from urllib.parse import urlsplit
 
-import msgspec
-
-from xpshifu.files import text
-from xpshifu.files.problem import Problem
 from xpshifu.user.config import Config
-from xpshifu.user.places import config_folder
+from xpshifu.user.private import PrivateFile
 
 OPENAI_URL = "https://api.openai.com/v1"
+_SAVED = PrivateFile("keys.json", "the saved keys cannot be read. Delete the file and enter them again")
 
 
 def key_for(base_url: str, config: Config) -> str | None:
@@ -20,14 +16,13 @@ def key_for(base_url: str, config: Config) -> str | None:
         (os.environ.get("OPENAI_BASE_URL") or OPENAI_URL, os.environ.get("OPENAI_API_KEY")),
         (config.base_url or OPENAI_URL, os.environ.get(config.api_key_env or "")),
         *((each.base_url or "", os.environ.get(each.api_key_env or "")) for each in config.models.values()),
-        *_saved().items(),
+        *_SAVED.read().items(),
     ]
     return next((key.strip() for url, key in given if key and host(url) == host(base_url)), None)
 
 
 def save_key(base_url: str, key: str) -> None:
-    keys = _saved() | {host(base_url): key}
-    text.write(_path(), msgspec.json.encode(keys).decode() + "\n", replacing=text.read(_path()), mode=0o600)
+    _SAVED.write(_SAVED.read() | {host(base_url): key})
 
 
 def host(url: str) -> str:
@@ -48,14 +43,3 @@ def key_variables(config: Config) -> set[str | None]:
     """Those that may hold a model's key."""
     sdk = ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_CUSTOM_HEADERS")
     return {*sdk, config.api_key_env, *(each.api_key_env for each in config.models.values())}
-
-
-def _path() -> Path:
-    return config_folder() / "keys.json"
-
-
-def _saved() -> dict[str, str]:
-    try:
-        return msgspec.json.decode(text.read(_path()) or "{}", type=dict[str, str])
-    except msgspec.DecodeError as error:
-        raise Problem("the saved keys cannot be read. Delete the file and enter them again", str(_path())) from error

@@ -31,7 +31,7 @@ async def exchange(desk: Desk, purse: Purse, transcript: Transcript, caller: Cal
                     yield event
             reply = asker.reply
             calls = [shown(each.name, each.arguments) for each in reply.calls]
-            if not asker.is_native and offering and not (reply.text or not made.issuperset(calls)):
+            if not asker.is_native and offering and not reply.text and made.issuperset(calls):
                 offering = False  # held to a schema, a small model repeats its call where it should answer
                 continue
             transcript.add(reply)
