@@ -17,6 +17,7 @@ from xpshifu.bench.sets import load_mbpp
 from xpshifu.languages import read_task
 from xpshifu.runners.runner import Runner
 from xpshifu.steps.consult import Consultant, Purse
+from xpshifu.steps.desk import events_of
 from xpshifu.steps.draft.drafter import Drafter
 from xpshifu.steps.draft.plan import questions_of
 from xpshifu.task import case_file
@@ -29,7 +30,7 @@ async def main(exercises, folder):
     for exercise in exercises:
         files = exercise.files([]) | {"spec.md": "", "solution.py": exercise.reference}
         drafter, purse, started = Drafter(task := read_task(files)), Purse(20, 100_000), time.perf_counter()
-        async for _ in drafter.draft(Consultant(model, Config(), purse)):
+        async for _ in events_of(drafter.draft(Consultant(model, Config(), purse))):
             pass
         questions = questions_of(drafter.plan, task)
         cases = "".join(

@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-from contextlib import aclosing
 from functools import partial
 from pathlib import Path
 
@@ -101,6 +100,4 @@ async def _work(session: Session, strategy: Strategy) -> None:
 async def _blind_round(desk: Desk, purse: Purse) -> Step:
     """With no cases there is nothing to choose by, so the first attempt stands."""
     tack, asked = next_request(desk.state)
-    async with aclosing(play_round(desk, await desk.model(), asked, tack.code, purse, weigh)) as events:
-        async for event in events:
-            yield event
+    yield play_round(desk, await desk.model(), asked, tack.code, purse, weigh)

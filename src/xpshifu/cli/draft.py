@@ -14,6 +14,7 @@ from xpshifu.languages.starting import task_at
 from xpshifu.models.model import ModelProblem
 from xpshifu.state.session_events import Noted
 from xpshifu.steps.consult import Consultant, OutOfTokens, Purse
+from xpshifu.steps.desk import events_of
 from xpshifu.steps.draft.drafter import Drafter
 from xpshifu.steps.draft.plan import read_plan
 from xpshifu.steps.draft.self_test import DISCLAIMER, self_test
@@ -59,7 +60,7 @@ async def _draft(drafter: Drafter, options: Namespace) -> None:
         )
         consultant = Consultant(model, config, Purse(config.max_calls, config.max_tokens))
         try:
-            async with asyncio.timeout(config.max_seconds), aclosing(drafter.draft(consultant)) as events:
+            async with asyncio.timeout(config.max_seconds), aclosing(events_of(drafter.draft(consultant))) as events:
                 async for event in events:
                     if isinstance(event, Noted):
                         output.say(event.text, event.tone, file=sys.stderr)

@@ -1,7 +1,6 @@
 """Filing a green draft in its toolbox. It is one change, which undo takes back."""
 
 import os
-from contextlib import aclosing
 
 from xpshifu.files import yaml_nodes
 from xpshifu.files.problem import Problem
@@ -34,6 +33,4 @@ async def file_tool(session: Session) -> Step:
     read_tool(name.removesuffix(".py"), state.code)
     settings = yaml_nodes.with_key(state.task.files[SETTINGS], SETTINGS, "target", to_yaml(target))
     yield Edited(as_texts({target: state.code, SETTINGS: settings, draft: None}), f"filed {name} in the toolbox")
-    async with aclosing(check(session)) as events:
-        async for event in events:
-            yield event
+    yield check(session)

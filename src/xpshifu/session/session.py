@@ -22,7 +22,7 @@ from xpshifu.state.file_events import Change, FilesSeen, Kept, Written, as_texts
 from xpshifu.state.run_events import Outdated
 from xpshifu.state.session_events import Noted, Opened, Stopped
 from xpshifu.state.state import Event, State
-from xpshifu.steps.desk import Step
+from xpshifu.steps.desk import Step, events_of
 from xpshifu.task.case import Case
 from xpshifu.task.folder import TaskFolder
 from xpshifu.user.config import Config
@@ -119,8 +119,8 @@ class Session:
 
     async def perform(self, step: Step) -> None:
         try:
-            async with aclosing(step):
-                async for event in step:
+            async with aclosing(events_of(step)) as events:
+                async for event in events:
                     try:
                         self.record(event)
                     except text.Changed:

@@ -53,9 +53,7 @@ async def check(desk: Desk, *, again: bool = False) -> Step:
     started = time.monotonic()
     for _ in range(MAX_RESTARTS):
         previous = desk.state.last_run
-        async with aclosing(run_code(desk, desk.state.code)) as events:
-            async for event in events:
-                yield event
+        yield run_code(desk, desk.state.code)
         if not desk.state.task.cases or (desk.state.run and desk.state.last_run is not previous):
             for note in _notes(before, desk.state, time.monotonic() - started):
                 yield note
@@ -69,9 +67,7 @@ async def check(desk: Desk, *, again: bool = False) -> Step:
             yield event
     # The candidate's verdicts lapsed with the kept code's, and under today's cases it may be the better one.
     if desk.state.wants_code and (candidate := desk.state.candidate) and candidate[1] not in desk.state.runs:
-        async with aclosing(run_code(desk, candidate[1])) as events:
-            async for event in events:
-                yield event
+        yield run_code(desk, candidate[1])
 
 
 def obstacle(state: State) -> Problem | None:

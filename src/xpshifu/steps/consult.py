@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import aclosing
 from typing import ClassVar
 
 from msgspec import Struct
@@ -75,9 +74,7 @@ class Consultant:
         failure: BaseException | None = None
         yield Consulting(purpose)
         try:
-            async with aclosing(listener.listen(self._model)) as events:
-                async for event in events:
-                    yield event
+            yield listener.listen(self._model)
         except TooLong:
             way_out = "Start a new chat, or offer fewer tools" if request.turns else "Shorten the spec"
             failure = ModelProblem(f"the prompt is too long for the model. {way_out}")

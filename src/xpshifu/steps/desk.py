@@ -1,6 +1,8 @@
-"""What a step has to work with."""
+"""What a step is, and what it has to work with."""
 
+from asyncio import CancelledError
 from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from xpshifu.models.model import Model
@@ -12,7 +14,28 @@ from xpshifu.user.config import Config
 if TYPE_CHECKING:
     from xpshifu.runners.answer import Answer
 
-Step: TypeAlias = AsyncGenerator[Event]
+# A step yields events, and other steps, which are carried out where they stand.
+Step: TypeAlias = AsyncGenerator["Event | Step"]
+
+
+async def events_of(step: Step) -> AsyncGenerator[Event]:
+    """`yield from`, which async generators lack: an inner step's error is raised where it was yielded."""
+    async with aclosing(step):
+        failure: BaseException | None = None
+        while True:
+            try:
+                item, failure = await (step.athrow(failure) if failure else anext(step)), None
+            except StopAsyncIteration:
+                return
+            if isinstance(item, Event):
+                yield item
+                continue
+            try:
+                async with aclosing(events_of(item)) as events:
+                    async for event in events:
+                        yield event
+            except (Exception, CancelledError) as error:
+                failure = error
 
 
 class Desk(Protocol):

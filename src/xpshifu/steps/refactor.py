@@ -1,6 +1,5 @@
 """A round on green code, kept only if the cases stay green and nothing else that we can think of changes."""
 
-from contextlib import aclosing
 
 from xpshifu.journal.texts import Text
 from xpshifu.state.round_events import Asked
@@ -54,6 +53,4 @@ async def refactor(desk: Desk, purse: Purse, aim: str = "") -> Step:
             return Weighing(False, f"it behaves otherwise for {questions[0].call[:60]}", raised)
         return Weighing(True, f"it agrees with the old code on {len(inputs)} more inputs")
 
-    async with aclosing(play_round(desk, model, asked, state.code, purse, weigh_refactoring)) as events:
-        async for event in events:
-            yield event
+    yield play_round(desk, model, asked, state.code, purse, weigh_refactoring)

@@ -1,7 +1,6 @@
 """Asking the model for a plan until one passes the checks. This runs no code."""
 
 import json
-from contextlib import aclosing
 
 from xpshifu.files.problem import Problem
 from xpshifu.files.safe import shorten
@@ -34,9 +33,7 @@ class Drafter:
         shape, complaint = shape_for(self._task.settings.name, *self._bounds), ""
         for number in range(min(TRIES, consultant.purse.calls)):
             request = Request(_SYSTEM, self.prompt(complaint), 0.7 if number else 0.2, 8_192, shape)
-            async with aclosing(consultant.ask("drafting cases", request)) as events:
-                async for event in events:
-                    yield event
+            yield consultant.ask("drafting cases", request)
             try:
                 plan = read_plan(consultant.reply)
                 found = list(faults(plan, self._task, *self._bounds, all_kinds=self._all_kinds))

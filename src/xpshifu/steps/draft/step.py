@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import aclosing, suppress
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -31,30 +31,20 @@ async def draft(desk: Desk, purse: Purse, feature: str = "") -> Step:
     language = language_of(task)
     if language.kind(task) == "function" and re.search(r"^[^(]*\(\s*\)", language.signature(task)):
         only = Question(f"{task.settings.name}()", (), "It takes no arguments, so this is its only call.")
-        async with aclosing(
-            propose(desk, Plan(cases=[]), feature, examples or [replace(only, feature=feature)])
-        ) as events:
-            async for event in events:
-                yield event
+        yield propose(desk, Plan(cases=[]), feature, examples or [replace(only, feature=feature)])
         return
     drafter, consultant = Drafter(task, feature), Consultant(await desk.model(), desk.config, purse)
-    async with aclosing(drafter.draft(consultant)) as events:
-        async for event in events:
-            yield event
+    yield drafter.draft(consultant)
     known = {case.call(task.settings.name) for case in task.calls}
     lacking = FEWEST - sum(task.spelled(each.call) not in known for each in questions_of(drafter.plan, task))
     if task.calls and not feature and lacking > 0:  # asked for bare inputs, a small model does think of new ones
         opinions = Opinions(desk, consultant)
-        async with aclosing(opinions.think_of_inputs()) as events:
-            async for event in events:
-                yield event
+        yield opinions.think_of_inputs()
         calls = most_novel([*opinions.inputs, *varied(task.calls, 40 * (len(opinions.inputs) < lacking))], task.calls)
         examples += [
             Question(each.call(task.settings.name), (), "No case is like this one.") for each in calls[:lacking]
         ]
-    async with aclosing(propose(desk, drafter.plan, feature, examples)) as events:
-        async for event in events:
-            yield event
+    yield propose(desk, drafter.plan, feature, examples)
 
 
 async def propose(desk: Desk, plan: Plan, feature: str = "", examples: Sequence[Question] = ()) -> Step:

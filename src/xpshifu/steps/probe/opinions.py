@@ -1,7 +1,7 @@
 """What the model adds to a probe: inputs that it thinks of, and other attempts that are green too."""
 
 import re
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from itertools import takewhile
 
 from xpshifu.files.problem import Problem
@@ -40,9 +40,7 @@ class Opinions:
 
         if consultant.purse.calls:
             request = Request("", self._prompt("inputs"), 0.7, 4_096)
-            async with aclosing(consultant.ask("thinking of inputs", request, has_enough)) as events:
-                async for event in events:
-                    yield event
+            yield consultant.ask("thinking of inputs", request, has_enough)
             self.inputs = calls_in(consultant.reply, task)
 
     def _prompt(self, name: str) -> str:
@@ -53,15 +51,11 @@ class Opinions:
     async def gather(self) -> Step:
         desk, consultant, state = self._desk, self._consultant, self._desk.state
         task, system, for_code = state.task, self._prompt("system"), self._prompt("terse")
-        async with aclosing(self.think_of_inputs()) as events:
-            async for event in events:
-                yield event
+        yield self.think_of_inputs()
         own = {digest for each in state.ancestry() if each.outcome == "kept" for digest in each.wrote}
         for _ in range(min(_tries(state), consultant.purse.calls)):
             request = Request(system, for_code, 0.8, 8_192)
-            async with aclosing(consultant.ask("writing another attempt, to compare", request, ends_in_talk)) as events:
-                async for event in events:
-                    yield event
+            yield consultant.ask("writing another attempt, to compare", request, ends_in_talk)
             with suppress(Unusable):
                 code = attempt_from(consultant.reply, task, state.code, own).code
                 if await passes(desk, code) and not await suspicion(task, code, task.cases, desk.observe):

@@ -1,7 +1,6 @@
 """A probe from start to end. What needs no model comes first, and stands if the model fails."""
 
 from collections.abc import Sequence
-from contextlib import aclosing
 
 from xpshifu.files.problem import count
 from xpshifu.journal.texts import Text
@@ -52,9 +51,7 @@ async def probe(desk: Desk, purse: Purse, *, take_the_majority: bool = False) ->
     try:
         opinions = Opinions(desk, Consultant(await desk.model(), desk.config, purse)) if purse.calls else None
         if opinions and not is_outdated():
-            async with aclosing(opinions.gather()) as events:
-                async for event in events:
-                    yield event
+            yield opinions.gather()
     except (ModelProblem, OutOfTokens) as cause:
         yield Noted(f"probed without the model: {str(cause) or 'the budget of tokens is spent'}", "warning")
         return
@@ -63,9 +60,7 @@ async def probe(desk: Desk, purse: Purse, *, take_the_majority: bool = False) ->
     rivals = opinions.rivals
     best = await _most_agreed(desk, opinions.inputs, rivals) if take_the_majority and not is_outdated() else None
     if best:  # it passes the cases, but the check and other tasks have a say too
-        async with aclosing(run_code(desk, best)) as events:
-            async for event in events:
-                yield event
+        yield run_code(desk, best)
     if is_outdated():
         yield _OUTDATED
         return
@@ -73,9 +68,7 @@ async def probe(desk: Desk, purse: Purse, *, take_the_majority: bool = False) ->
         yield Edited(
             as_texts({before.task.settings.target: best}), "kept the attempt that most green attempts agree with"
         )
-        async with aclosing(check(desk)) as events:
-            async for event in events:
-                yield event
+        yield check(desk)
         rivals = [before.code if each == best else each for each in rivals]
         probed, survivors = await survey(desk)
         yield probed

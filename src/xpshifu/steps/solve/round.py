@@ -3,7 +3,6 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing
 from typing import NamedTuple
 
 from xpshifu.files.merge import Collision, merge
@@ -44,14 +43,10 @@ Scales = Callable[[State, str | None], Awaitable[Weighing]]
 
 async def solve_round(desk: Desk, purse: Purse) -> Step:
     model = await desk.model()
-    async with aclosing(check(desk)) as events:  # the files may have changed while the model loaded
-        async for event in events:
-            yield event
+    yield check(desk)  # the files may have changed while the model loaded
     if desk.state.wants_code:
         tack, asked = next_request(desk.state)
-        async with aclosing(play_round(desk, model, asked, tack.code, purse, weigh)) as events:
-            async for event in events:
-                yield event
+        yield play_round(desk, model, asked, tack.code, purse, weigh)
 
 
 async def play_round(desk: Desk, model: Model, asked: Asked, base: str, purse: Purse, scales: Scales) -> Step:
@@ -71,9 +66,7 @@ async def play_round(desk: Desk, model: Model, asked: Asked, base: str, purse: P
     )
     yield asked
     try:
-        async with aclosing(listener.listen(model)) as events:
-            async for event in events:
-                yield event
+        yield listener.listen(model)
     except TooLong:
         yield listener.replied()
         yield Stopped("the prompt was too long for the model, so the next will be shorter")
@@ -93,9 +86,7 @@ async def play_round(desk: Desk, model: Model, asked: Asked, base: str, purse: P
     except Unusable as unusable:
         yield Judged(listener.cut_off or str(unusable))
         return
-    async with aclosing(_try(desk, state.snapshot, spliced, scales)) as events:
-        async for event in events:
-            yield event
+    yield _try(desk, state.snapshot, spliced, scales)
 
 
 def _request(state: State, asked: Asked, purse: Purse) -> Request:
@@ -140,9 +131,7 @@ async def _try(desk: Desk, base: Snapshot, spliced: Spliced, scales: Scales) -> 
             if (desk.state.snapshot, desk.state.era) == (state.snapshot, state.era):
                 break
             continue
-        async with aclosing(run_code(desk, unrun[0])) as events:
-            async for event in events:
-                yield event
+        yield run_code(desk, unrun[0])
     else:
         raise unsettled()
     repeats = 0 if better or code is None or state.task.faults else near_copy(state, code)

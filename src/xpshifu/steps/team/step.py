@@ -13,7 +13,7 @@ from xpshifu.state.session_events import Noted
 from xpshifu.state.state import State
 from xpshifu.steps.check import check
 from xpshifu.steps.consult import Consultant, Purse
-from xpshifu.steps.desk import Desk, Step
+from xpshifu.steps.desk import Desk, Step, events_of
 from xpshifu.steps.solve.round import MAX_REPLY_TOKENS, Weighing, play_round, weigh
 from xpshifu.steps.solve.tack import rewritable
 from xpshifu.steps.team import notes
@@ -25,22 +25,18 @@ from xpshifu.steps.team.prompt import turn_request
 async def take_turn(desk: Desk, purse: Purse, model_named: Callable[[str], Awaitable[Model]]) -> Step:
     expected = due(desk.state)
     model = await model_named(expected.role.model if expected else "")
-    async with aclosing(check(desk)) as events:  # the files may have changed while the model loaded
-        async for event in events:
-            yield event
+    yield check(desk)  # the files may have changed while the model loaded
     turn = due(desk.state)
     if not (turn and expected and turn.role == expected.role):
         return
-    async with aclosing((_code if turn.role.does == "code" else _write)(desk, purse, model, turn)) as events:
-        async for event in events:
-            yield event
+    yield (_code if turn.role.does == "code" else _write)(desk, purse, model, turn)
     if words := ending(desk.state):
         yield Noted(words)
 
 
 async def _code(desk: Desk, purse: Purse, model: Model, turn: Due) -> Step:
     tack, asked = turn_request(desk.state, turn, model.name)
-    async with aclosing(play_round(desk, model, asked, tack.code, purse, _weigh)) as events:
+    async with aclosing(events_of(play_round(desk, model, asked, tack.code, purse, _weigh))) as events:
         async for event in events:
             if isinstance(event, Asked):
                 yield TurnBegan(turn.role.name, not turn.before)
@@ -53,11 +49,7 @@ async def _write(desk: Desk, purse: Purse, model: Model, turn: Due) -> Step:
     consultant = Consultant(model, desk.config, purse)
     request = Request(str(asked.system), str(asked.prompt), asked.temperature, MAX_REPLY_TOKENS // 2)
     yield TurnBegan(turn.role.name, not turn.before)
-    async with aclosing(
-        consultant.ask(desk.state.live.purpose, request, partial(notes.is_enough, duty, task))
-    ) as events:
-        async for event in events:
-            yield event
+    yield consultant.ask(desk.state.live.purpose, request, partial(notes.is_enough, duty, task))
     answer = split_reasoning(consultant.reply)[1]
     if duty == "calls":
         guesses = notes.guesses_in(answer, task)

@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Sequence
-from contextlib import aclosing
 from typing import ClassVar
 
 from msgspec import Struct
@@ -56,9 +55,7 @@ class Asker:
         tools = _offered(toolbox, entries) if offering else []
         while True:
             try:
-                async with aclosing(consultant.ask(purpose, self._request(toolbox, tools, entries))) as events:
-                    async for event in events:
-                        yield event
+                yield consultant.ask(purpose, self._request(toolbox, tools, entries))
                 break
             except NoTools:
                 yield ToolsRefused(self._name)

@@ -1,6 +1,6 @@
 """One exchange of a chat: the model calls tools and reads their results until it can answer."""
 
-from contextlib import aclosing, suppress
+from contextlib import suppress
 
 from xpshifu.files.problem import Problem, count
 from xpshifu.models.model import ToolCall
@@ -26,9 +26,7 @@ async def exchange(desk: Desk, purse: Purse, transcript: Transcript, caller: Cal
             if offering and step == steps > 1:
                 transcript.add(Remarked(text=f"the limit is {count(steps, 'step')}, so it must answer now"))
                 offering = False
-            async with aclosing(asker.ask("thinking", toolbox, transcript.entries, offering=offering)) as events:
-                async for event in events:
-                    yield event
+            yield asker.ask("thinking", toolbox, transcript.entries, offering=offering)
             reply = asker.reply
             calls = [shown(each.name, each.arguments) for each in reply.calls]
             if not asker.is_native and offering and not reply.text and made.issuperset(calls):

@@ -1,7 +1,6 @@
 """The calling check: for each sample request, does the model choose the right call? No tool runs."""
 
 from collections.abc import Sequence
-from contextlib import aclosing
 
 from xpshifu.files.problem import Problem
 from xpshifu.files.safe import shorten
@@ -26,10 +25,7 @@ async def check_calling(desk: Desk, purse: Purse, samples: Sequence[Sample]) -> 
         except Problem as problem:
             got, right_tool, passed = f"nothing, since {REQUESTS} is wrong here: {problem.message}", False, False
         else:
-            asking = asker.ask(f"checking request {number} of {len(samples)}", toolbox, [Said(text=sample.ask)])
-            async with aclosing(asking) as events:
-                async for event in events:
-                    yield event
+            yield asker.ask(f"checking request {number} of {len(samples)}", toolbox, [Said(text=sample.ask)])
             got, right_tool, passed = (
                 (asker.cut_off, False, False) if asker.cut_off else _judged(toolbox, sample, asker.reply)
             )

@@ -1,7 +1,7 @@
 """Having the model fill in the descriptions that docstrings lack. They go in a file beside the code."""
 
 import json
-from contextlib import aclosing, suppress
+from contextlib import suppress
 
 import msgspec
 import yaml
@@ -32,9 +32,7 @@ async def describe(desk: Desk, purse: Purse) -> Step:
         keys = [_ITSELF] * (not tool.description) + tool.undescribed
         asked = prompt("describe", note=toolbox.note, code=shorten(tool.source, 6_000).rstrip(), keys=json.dumps(keys))
         shape = an_object({key: {"type": "string"} for key in keys})
-        async with aclosing(consultant.ask(f"describing {tool.name}", Request("", asked, 0, 2_048, shape))) as events:
-            async for event in events:
-                yield event
+        yield consultant.ask(f"describing {tool.name}", Request("", asked, 0, 2_048, shape))
         said = {key: text for key, text in _sentences(consultant.reply).items() if key in keys and text}
         desk.refresh()
         if said:

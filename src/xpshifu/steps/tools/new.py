@@ -4,7 +4,6 @@ import os
 import re
 import textwrap
 from collections.abc import Sequence
-from contextlib import aclosing
 from pathlib import Path
 
 from xpshifu.files import text
@@ -62,9 +61,7 @@ class Namer:
             values = {"examples": examples, "request": self._sentence, "cases": shorten("\n".join(self._cases), 600)}
             asked = prompt("signature", note=toolbox.note, hint=complaint, **values)
             request = Request("", asked, 0.7 * bool(number), 2_048)
-            async with aclosing(consultant.ask("naming the tool", request, _has_header)) as events:
-                async for event in events:
-                    yield event
+            yield consultant.ask("naming the tool", request, _has_header)
             found = _HEADER.search(split_reasoning(consultant.reply)[1])
             try:
                 if not found:
