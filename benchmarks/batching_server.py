@@ -1,8 +1,8 @@
 """Serves SmolLM2 to many requests at once: python benchmarks/batching_server.py MODEL.gguf tokenizer.json PORT
 
 It is for long benchmarks on a CPU, where a batch gives several times the tokens a second of one request. It needs
-`pip install openvino-genai "tokenizers<0.23"`. It streams plain chat completions on loopback, with no penalty on repeats, and
-ignores schemas and tools.
+`pip install openvino-genai "tokenizers<0.23"`. It streams plain chat completions on loopback, with no penalty on
+repeats, and ignores schemas and tools.
 """
 
 import itertools

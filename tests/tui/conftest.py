@@ -18,7 +18,7 @@ class User:
 
     @property
     def state(self):
-        return self.app.bench.state
+        return self.app.workbench.state
 
     @property
     def rows(self):
@@ -40,9 +40,9 @@ class User:
 
     async def settle(self, *, wait=True):
         await self.pilot.pause(0)
-        bench = self.app.bench
-        while wait and bench.job and not bench.job.done():
-            await asyncio.wait([bench.job])
+        workbench = self.app.workbench
+        while wait and workbench.job and not workbench.job.done():
+            await asyncio.wait([workbench.job])
             await self.pilot.pause(0)
         if self.app.is_running and self.app.stage.is_attached:
             self.app.stage.redraw()
@@ -58,15 +58,15 @@ class User:
 def opened():
     @asynccontextmanager
     async def open_(folder, *replies, size=(80, 24), player=None):
-        bench = Workbench(load_config(), None, None, True)
+        workbench = Workbench(load_config(), None, None, True)
         model = Scripted(*replies)
-        bench.model_source = lambda: model
-        app = Shifu(bench)
+        workbench.model_source = lambda: model
+        app = Shifu(workbench)
         if player:
-            bench.folder = folder
-            bench.watch_replay(player)
+            workbench.folder = folder
+            workbench.watch_replay(player)
         else:
-            bench.start_at(folder, new_session=False)
+            workbench.start_at(folder, new_session=False)
         async with app.run_test(size=size) as pilot:
             user = User(app, pilot, model)
             await user.settle()

@@ -186,7 +186,7 @@ async def test_a_replay_plays_pauses_steps_seeks_and_continues_in_the_same_panes
     monkeypatch.chdir(tmp_path)
     async with opened(tmp_path, player=Player(logs_of(folder)[0]), size=size) as user:
         await user.press("space ] ]")
-        assert ("RED 1/3" in user.rows[0], "round 2 of 3" in user.text, user.app.bench.busy) == (True, True, False)
+        assert ("RED 1/3" in user.rows[0], "round 2 of 3" in user.text, user.app.workbench.busy) == (True, True, False)
         await user.press("z x a g K . ,")  # the live keys do nothing here
         await user.press("> > > > space")
         await user.sees("GREEN 3/3")

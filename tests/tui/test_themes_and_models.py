@@ -77,7 +77,7 @@ async def test_the_model_screen_lists_tests_switches_and_remembers(opened, folde
         await user.press("space")
         assert [each.model for each in user.state.rounds] == ["scripted", "small"]
         assert "GREEN" in user.text
-        assert "sk-typed" not in user.app.bench.live.journal.path.read_text() + config_path().read_text()
+        assert "sk-typed" not in user.app.workbench.live.journal.path.read_text() + config_path().read_text()
     assert (load_config().model, load_config().base_url, key_for(server.url, load_config())) == (
         "small",
         server.url,

@@ -111,14 +111,14 @@ async def test_words_meant_for_another_dialog_grant_nothing(opened, needy):
         await user.sees("variable WHO")
         await user.press("j a y space enter", wait=False)
         await user.settle()
-        assert "did not run" in user.app.bench.room.transcript.entries[2].text
+        assert "did not run" in user.app.workbench.room.transcript.entries[2].text
 
 
 async def test_a_chat_that_ends_takes_its_question_away(opened, needy):
     async with opened(needy, calling("who")) as user:
         await say_who(user)
         await user.sees("variable WHO")
-        await user.app.bench.stop()  # as the budget of time does
+        await user.app.workbench.stop()  # as the budget of time does
         await user.settle()
         await user.press("v")
         assert ("3 Schema" in user.text, "will ask" in user.text) == (True, True)

@@ -29,7 +29,7 @@ class Reply(Struct, frozen=True, omit_defaults=True):
         return request.max_tokens == self.limit or spent < min(request.max_tokens, self.limit)
 
 
-class Tally(Struct):
+class Meter(Struct):
     """Of one trial, over all its models. A reused reply counts with the seconds that it first took."""
 
     seed: int
@@ -48,28 +48,28 @@ class Studio(Struct, frozen=True):
 
 
 class Recorded:
-    def __init__(self, studio: Studio, tally: Tally, role_model: str = "") -> None:
+    def __init__(self, studio: Studio, meter: Meter, role_model: str = "") -> None:
         self.name = role_model
-        self._studio, self._tally, self._role_model = studio, tally, role_model
+        self._studio, self._meter, self._role_model = studio, meter, role_model
         self._sent = Counter[str]()
 
     async def prepare(self, progress: Progress) -> None:
         self.name = (await self._model()).name
 
     def beside(self, name: str) -> "Recorded":
-        return Recorded(self._studio, self._tally, name)
+        return Recorded(self._studio, self._meter, name)
 
     async def stream(self, request: Request) -> AsyncGenerator[Tokens | Retry | Finish]:
         asked = key_of(request.system, request.prompt, request.temperature)
         if request.temperature:  # each sample of a prompt is another, and the same in every strategy
-            request = replace(request, seed=int(key_of(self._tally.seed, asked, self._sent[asked])[:7], 16))
+            request = replace(request, seed=int(key_of(self._meter.seed, asked, self._sent[asked])[:7], 16))
             self._sent[asked] += 1
         served = self._studio.config.models.get(self._role_model)
         key = key_of(__version__, self._studio.place, served, self.name, asked, request.seed)
         reply = self._studio.replies.get(key)
         if reply and reply.serves(request):
-            self._tally.seconds += reply.seconds
-            self._tally.reused += 1
+            self._meter.seconds += reply.seconds
+            self._meter.reused += 1
             for part in reply.parts:
                 yield Tokens(*part)
             if reply.finish:
@@ -104,9 +104,9 @@ class Recorded:
                     is_whole = False
             is_whole = True
         except ModelProblem as problem:
-            self._tally.failure = problem
+            self._meter.failure = problem
             raise
         finally:
-            self._tally.seconds += (seconds := round(time.monotonic() - started, 2))
+            self._meter.seconds += (seconds := round(time.monotonic() - started, 2))
             if is_whole:
                 self._studio.replies.add(Reply(key, seconds, request.max_tokens, heard, finish))

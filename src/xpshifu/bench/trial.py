@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from xpshifu.bench.exam import Exam
-from xpshifu.bench.recording import Recorded, Studio, Tally
+from xpshifu.bench.recording import Meter, Recorded, Studio
 from xpshifu.bench.scoring import scores
 from xpshifu.bench.sets import TARGET
 from xpshifu.bench.strategy import Strategy
@@ -52,16 +52,16 @@ class Examiner:
     async def sit(self, key: str, exam: Exam, strategy: Strategy, seed: int) -> Trial:
         files = {**(exam.description if strategy.description_alone else exam.files), **strategy.prompts}
         files |= {TARGET: exam.reference} if strategy.is_reference and exam.reference else {}
-        tally = Tally(seed)
-        model = Recorded(self._studio, tally)
+        meter = Meter(seed)
+        model = Recorded(self._studio, meter)
         with tempfile.TemporaryDirectory(prefix="xpshifu-bench-") as scratch:
             exam.lay_out(place := Path(scratch, exam.name.replace("/", "_").lstrip(".")), files)
             session = Session(place, self._studio.config, lambda: model, log=None, confined=self._confined)
             session.slot.open_colleague = lambda name, model, config: model.beside(name)
             try:
                 await _work(session, strategy)
-                if tally.failure:  # a probe goes on without the model, but that is not the strategy asked for
-                    raise tally.failure
+                if meter.failure:  # a probe goes on without the model, but that is not the strategy asked for
+                    raise meter.failure
                 state = session.state
                 code = state.candidate[1] if state.candidate and state.snapshot.is_stub else state.code
                 marks = await self._marks(session, exam, code)
@@ -70,8 +70,8 @@ class Examiner:
             with os_problems("keep the log", self._logs):
                 self._logs.mkdir(exist_ok=True)
                 shutil.copy(session.journal.path, self._logs / f"{key}.jsonl")
-        cost = replace(state.spent, seconds=round(tally.seconds, 2))
-        return Trial(key, exam.name, strategy.name, seed, state.status, marks, cost, tally.reused, str(code))
+        cost = replace(state.spent, seconds=round(meter.seconds, 2))
+        return Trial(key, exam.name, strategy.name, seed, state.status, marks, cost, meter.reused, str(code))
 
     async def _marks(self, session: Session, exam: Exam, code: str) -> tuple[bool | None, ...]:
         found = await scores(session, exam, code)

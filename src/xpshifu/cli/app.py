@@ -34,14 +34,14 @@ def launch(options: Namespace, player: "Player | None" = None) -> int:
     from xpshifu.tui.workbench import Workbench
 
     given = vars(options)
-    bench = Workbench(config_of(options), given.get("model"), given.get("base_url"), not given.get("no_sandbox"))
-    app = Shifu(bench)
+    workbench = Workbench(config_of(options), given.get("model"), given.get("base_url"), not given.get("no_sandbox"))
+    app = Shifu(workbench)
     if player:
-        bench.watch_replay(player)
+        workbench.watch_replay(player)
     elif function := given.get("function"):
         app.function = function
     else:
-        bench.start_at(folder_of(options.path), new_session=options.new_session)
+        workbench.start_at(folder_of(options.path), new_session=options.new_session)
     app.run()
     if app.crash:
         print(app.crash, file=sys.stderr)

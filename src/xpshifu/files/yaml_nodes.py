@@ -12,6 +12,7 @@ from msgspec import Struct
 from xpshifu.files.problem import Problem, unknown
 
 MAX_DEPTH = 100
+TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 MAX_VALUES = 2_000_000
 MAX_CHARACTERS = 32 * 2**20
 MAX_DIGITS = 100_000
@@ -144,7 +145,7 @@ class _Builder:
                     enclosing.append((event, siblings))
                     siblings = []
                     if len(enclosing) > MAX_DEPTH:
-                        raise ValueError(_TOO_DEEP)
+                        raise ValueError(TOO_DEEP)
                     continue
                 elif isinstance(event, yaml.CollectionEndEvent):
                     children, closed_at = siblings, opening.end_mark.index
@@ -190,7 +191,7 @@ class _Builder:
             node.characters += child.characters
             node.depth = max(node.depth, child.depth + 1)
         if node.depth > MAX_DEPTH:
-            raise ValueError(_TOO_DEEP)
+            raise ValueError(TOO_DEEP)
         tag = _tag(opening)
         if isinstance(opening, yaml.MappingStartEvent) and tag in ("", "map", "set"):
             mapping = self._mapping(node)
@@ -216,9 +217,6 @@ class _Builder:
             else:
                 own[_key(key.value)] = value.value
         return inherited | own
-
-
-_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 
 
 def _tag(event: Any) -> str:

@@ -1,6 +1,8 @@
-"""One module a language. To add one, implement `Language` and name it in `_language`."""
+"""One module a language. To add one, implement `Language` and name it in `BY_ENDING`."""
 
+import posixpath
 from functools import lru_cache
+from importlib import import_module
 
 from msgspec.structs import replace
 
@@ -8,12 +10,19 @@ from xpshifu.files.problem import Problem
 from xpshifu.languages.language import Language
 from xpshifu.task.task import SCRIPTS, Fault, Files, Task, parse_task
 
+# Each class is imported only for a task that needs it, and is given the target's path.
+BY_ENDING = {
+    ".py": "xpshifu.languages.python:Python",
+    **dict.fromkeys(SCRIPTS, "xpshifu.languages.javascript:JavaScript"),
+}
+_WITH_NO_ENTRY = "xpshifu.languages.whole_file:WholeFile"
+
 
 def language_of(task: Task) -> Language:
     target = task.settings.target
-    if language := _language(target, bool(task.settings.entry)):
-        return language
-    known = ", ".join((".py", *SCRIPTS))
+    if kind := BY_ENDING.get(posixpath.splitext(target)[1]) if task.settings.entry else _WITH_NO_ENTRY:
+        return _language(kind, target)
+    known = ", ".join(BY_ENDING)
     way_out = "For another language, leave out `entry` and give a `check`"
     raise task.mistake(
         "target", f"the target's extension gives its language, and {target} has none of: {known}. {way_out}"
@@ -32,19 +41,10 @@ def read_task(files: Files, faults: tuple[Fault, ...] = ()) -> Task:
 
 
 @lru_cache(maxsize=64)
-def _language(target: str, has_entry: bool) -> Language | None:
-    """Each is imported only for a task that needs it."""
-    if not has_entry:
-        from xpshifu.languages.whole_file import WholeFile
-
-        return WholeFile(target)
-    if target.endswith(SCRIPTS):
-        from xpshifu.languages.javascript import JavaScript
-
-        return JavaScript(target)
-    from xpshifu.languages.python import Python
-
-    return Python() if target.endswith(".py") else None
+def _language(kind: str, target: str) -> Language:
+    module, _, name = kind.partition(":")
+    language: Language = getattr(import_module(module), name)(target)
+    return language
 
 
 def _as_script(task: Task) -> Task:

@@ -1,14 +1,27 @@
-"""Rust keeps tests in the file that they test. Those stay the user's when the model writes the file whole."""
+"""Tests inside a target, Rust's and doctests, stay the user's when the model writes the file whole."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from pygments.lexers.rust import RustLexer
 
-from xpshifu.languages.language import Unusable
+from xpshifu.languages.language import Unusable, digest
 
 _PROSE = re.compile(r"Token\.(Literal\.String|Comment(?!\.Preproc))")  # an attribute is a Preproc
 _MARKED = re.compile(r"(?:#\[[^\]]*\]\s*)*#\[\s*(?:cfg\((?:all\()?\s*test\b|(?:\w+::)*test\b)[^\]]*\]")
+_DOCTEST = re.compile(
+    r'''^[ \t]*>>> (?:(?!"""|\'{3}|\n[ \t]*(?:\n|>>> )).)*'''
+    r"|^[ \t]*//[/!] *```[^\n]*(?:\n[ \t]*//[/!](?! *```)[^\n]*)+",
+    re.MULTILINE | re.DOTALL,
+)
+
+
+def own_doctests(old: str, new: str, own: Collection[str]) -> tuple[str, ...]:
+    """Digests of those in the new file that are the model's. Raises `Unusable` unless the user's are all there."""
+    before, after = ({digest(" ".join(each.split())) for each in _DOCTEST.findall(code)} for code in (old, new))
+    if not (users := before.difference(own)) <= after:
+        raise Unusable("the reply changes or leaves out a doctest of the file")
+    return tuple(sorted(after - users))
 
 
 def with_tests_of(old: str, new: str) -> str:

@@ -109,8 +109,8 @@ class Language(Protocol):
 
     def statement_lines(self, code: str, entry: str) -> list[range]: ...
 
-    def traced(self, code: str, entry: str) -> str:
-        """The code in the form that a run needs if it is to tell which lines ran."""
+    def runnable(self, code: str, entry: str, *, traced: bool) -> str:
+        """What the worker loads: JavaScript for Node's, or else Python. A `traced` run tells which lines ran."""
 
     def examples(self, source: str, entry: str) -> Iterator[str]:
         """Each assertion on the entry in a file of tests, as a one-line case if it is simple, or else as it stands."""

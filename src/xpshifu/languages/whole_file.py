@@ -37,7 +37,7 @@ class WholeFile:
 
     entry_text = excerpt
 
-    def traced(self, code: str, entry: str) -> str:
+    def runnable(self, code: str, entry: str, *, traced: bool) -> str:
         return code
 
     def description(self, code: str, entry: str) -> str:
@@ -87,8 +87,8 @@ class WholeFile:
             raise Unusable("the reply was cut off in the middle of the code")
         if has_placeholder(block.code):
             raise Unusable("the reply leaves out part of the code, with a placeholder in its place")
-        if self.name == "Rust":
-            from xpshifu.languages.inline_tests import with_tests_of
+        from xpshifu.languages.inline_tests import own_doctests, with_tests_of
 
-            return Spliced(with_tests_of(task.source or "", block.code))
-        return Spliced(block.code.rstrip() + "\n")
+        old = task.source or ""
+        code = with_tests_of(old, block.code) if self.name == "Rust" else block.code.rstrip() + "\n"
+        return Spliced(code, own_doctests(old, code, own))

@@ -90,11 +90,12 @@ class Runner:
         from xpshifu.runners.verdict import judge
 
         timeout = task.settings.timeout * (_SHARE_OF_TIMEOUT if hurried else 1)
-        is_stub = language_of(task).is_stub(code, task.settings.name)
+        language, entry = language_of(task), task.settings.name
+        is_stub, loaded = language.is_stub(code, entry), language.runnable(code, entry, traced=False)
         if task.calls:
             program = self.warm_up(folder, task.settings).program.path
             async with aclosing(
-                self._outcomes(folder, task.settings, code, task.calls, timeout, hurried=hurried)
+                self._outcomes(folder, task.settings, loaded, task.calls, timeout, hurried=hurried)
             ) as batches:
                 async for batch in batches:
                     yield [(case, judge(case, outcome, timeout, program, is_stub=is_stub)) for case, outcome in batch]
@@ -140,7 +141,7 @@ class Runner:
         from xpshifu.task.case import leniency
 
         timeout = task.settings.timeout * (4 if trace else _SHARE_OF_TIMEOUT)
-        code = language_of(task).traced(code, task.settings.name) if trace else code
+        code = language_of(task).runnable(code, task.settings.name, traced=trace)
         answers: dict[str, Answer] = {}
         slow, allowed = 0, leniency(task.cases)
         async with aclosing(self._outcomes(folder, task.settings, code, calls, timeout, trace=trace)) as batches:

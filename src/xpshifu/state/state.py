@@ -87,6 +87,15 @@ class State(Struct, frozen=True, eq=False, dict=True):
             yield (found := self.round(number))
             number = found.parent
 
+    def written_by_the_model(self) -> set[str]:
+        """Digests of the pieces of the kept code that a later attempt may replace."""
+        return {digest for each in self.ancestry() if each.outcome == "kept" for digest in each.wrote}
+
+    def undoably(self, label: str, before: Struct, after: Struct) -> "State":
+        """With a part changed in a way that undo can take back."""
+        entry = Undoable(label, {}, {}, self.head, self.head, part=before)
+        return self.with_part(after).but(done=Stack(entry, self.done), undone=None)
+
     @property
     def task(self) -> Task:
         return self.snapshot.task

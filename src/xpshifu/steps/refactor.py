@@ -1,6 +1,5 @@
 """A round on green code, kept only if the cases stay green and nothing else that we can think of changes."""
 
-
 from xpshifu.journal.texts import Text
 from xpshifu.state.round_events import Asked
 from xpshifu.state.state import Event, State

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from xpshifu.files.problem import Problem
 from xpshifu.files.safe import encodable, shorten
-from xpshifu.files.yaml_nodes import MAX_DEPTH
+from xpshifu.files.yaml_nodes import MAX_DEPTH, TOO_DEEP
 from xpshifu.task.case import Case, Raises
 from xpshifu.task.values import Value
 
@@ -26,7 +26,6 @@ _PIECE = re.compile(
     r"|(?P<arrow>->|=>|===?|→|－＞)|(?P<next>[;；])|(?P<other>[^\\\"'“‘#=→－;；-]+|\\[\"']|.)"
 )
 _ERROR_AND_TEXT = r"\s*((raises?|throws?)\s+)?[\w.]+\s*:"  # the rest of the line is its message
-_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 _TOO_LONG = f"the line is longer than the limit of {MAX_LINE:,} characters"
 _FULL_WIDTH = str.maketrans("（），：［］【】｛｝＝－\u3000\xa0", "(),:[][]{}=-  ")
 
@@ -185,15 +184,15 @@ def _expression(source: str) -> ast.expr:
             return ast.parse(source.strip(), mode="eval").body
     except SyntaxError as error:
         if "too many nested" in error.msg:
-            raise ValueError(_TOO_DEEP) from error
+            raise ValueError(TOO_DEEP) from error
         raise ValueError(f"cannot read {shorten(source, 40)}: {error.msg.partition(';')[0]}") from error
     except (RecursionError, MemoryError) as error:
-        raise ValueError(_TOO_DEEP) from error
+        raise ValueError(TOO_DEEP) from error
 
 
 def _value(node: ast.expr, depth: int = 3) -> Value:
     if depth > MAX_DEPTH:
-        raise ValueError(_TOO_DEEP)
+        raise ValueError(TOO_DEEP)
 
     def each(nodes: list[ast.expr]) -> list[Value]:
         return [_value(item, depth + 1) for item in nodes]

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from xpshifu.files.problem import Problem, unknown
-from xpshifu.files.yaml_nodes import MAX_DEPTH, MAX_VALUES
+from xpshifu.files.yaml_nodes import MAX_DEPTH, MAX_VALUES, TOO_DEEP
 from xpshifu.task.case import Case
 from xpshifu.task.values import Value, show
 
@@ -75,7 +75,7 @@ def load_json(source: str, file: str) -> Value:
         fix = "JSON takes double quotes, and no comments or trailing commas"
         raise Problem(f"not valid JSON: {error.msg}. {fix}", file, error.lineno) from error
     except RecursionError as error:
-        raise Problem(f"nested deeper than the limit of {MAX_DEPTH} levels", file) from error
+        raise Problem(TOO_DEEP, file) from error
     except ValueError as error:
         raise Problem(str(error).partition(";")[0], file) from error
     return value

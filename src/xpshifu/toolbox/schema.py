@@ -29,6 +29,8 @@ class Annotations:
                     self._named[name] = node
                 case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
                     self._named[name] = value
+                case _ if type(node).__name__ == "TypeAlias":  # from Python 3.12
+                    self._named[vars(node)["name"].id] = vars(node)["value"]
 
     def schema(self, node: ast.expr, depth: int = 0) -> Schema:
         """Raises a `Problem` for a type that has none."""

@@ -17,7 +17,7 @@ from textual.screen import Screen
 
 from xpshifu.files.problem import Problem
 from xpshifu.files.safe import drawable
-from xpshifu.state.records import Note, Tone
+from xpshifu.state.records import Tone
 from xpshifu.tui.actions import ACTIONS, Keymap
 from xpshifu.tui.scene import Scene
 from xpshifu.tui.stage import Stage
@@ -38,14 +38,14 @@ class Shifu(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
     TITLE = "xpshifu"
 
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, workbench: Workbench) -> None:
         colourless = bool(os.environ.get("NO_COLOR"))
         if not colourless:
             os.environ.pop("NO_COLOR", None)  # empty means unset, but Textual only asks whether it is there
         super().__init__(ansi_color=colourless or None)
         self.animation_level = "none"
-        self.bench = bench
-        self.keymap = Keymap(bench.config.keys)
+        self.workbench = workbench
+        self.keymap = Keymap(workbench.config.keys)
         self.palette = Palette(None)
         self.wardrobe = Wardrobe(self, colourless=colourless)
         # Text that was typed and not saved, by what it was for: what it started from, and the text.
@@ -55,14 +55,13 @@ class Shifu(App[None], inherit_bindings=False):
         self.settled = asyncio.Event()
         self.settled.set()
         self.crash = ""
-        self._told: object = False
         self.function = ""  # the FILE:NAME that we were started for, if it has no task yet
-        bench.spawn, bench.permit = self.spawn, self._permit
+        workbench.spawn, workbench.permit = self.spawn, self._permit
 
     def get_default_screen(self) -> Screen[None]:
         self.stage = Stage(self)
         self.scene: Scene = self.stage  # the one in front, dialogs aside
-        self.bench.on_change = self._changed
+        self.workbench.on_change = lambda: self.scene.changed()
         return self.stage
 
     async def on_mount(self) -> None:
@@ -70,7 +69,7 @@ class Shifu(App[None], inherit_bindings=False):
 
     async def set_scene(self) -> None:
         """Have the screen in front that goes with what is open."""
-        if self.screen is not self.scene or (self.bench.mode == "tools") == (self.scene is not self.stage):
+        if self.screen is not self.scene or (self.workbench.mode == "tools") == (self.scene is not self.stage):
             return
         if self.scene is self.stage:
             from xpshifu.tui.tool_stage import ToolStage
@@ -85,8 +84,13 @@ class Shifu(App[None], inherit_bindings=False):
     async def finished(self) -> None:
         """Wait for the job, with the keys working meanwhile."""
         self.settled.set()
-        if self.bench.job:
-            await asyncio.wait([self.bench.job])
+        if self.workbench.job:
+            await asyncio.wait([self.workbench.job])
+
+    async def require_idle(self) -> None:
+        """A run of the cases is over in a moment, so a key that came just too soon waits for it."""
+        if not await self.workbench.finishes_within(0.5):
+            raise Problem(f"still working; {self.keymap.key('stop')} stops it")
 
     def on_ready(self) -> None:
         gc.freeze()
@@ -102,7 +106,7 @@ class Shifu(App[None], inherit_bindings=False):
             self._press(event)
             await self.settled.wait()
         elif self.screen is self.scene and isinstance(event, events.Paste):
-            if self.bench.session and self.bench.mode == "task":
+            if self.workbench.session and self.workbench.mode == "task":
                 self.flow(partial(self.flow_of("add"), start="\n".join(event.text.strip().splitlines())))
                 await self.settled.wait()
         else:
@@ -111,7 +115,7 @@ class Shifu(App[None], inherit_bindings=False):
                 await self._handled()
 
     async def on_unmount(self) -> None:
-        await self.bench.close()
+        await self.workbench.close()
         for task in self.tasks:
             task.cancel()
 
@@ -125,7 +129,7 @@ class Shifu(App[None], inherit_bindings=False):
 
     def flow(self, flow: Callable[["Shifu"], Work | None]) -> None:
         async def run() -> None:
-            job = self.bench.job
+            job = self.workbench.job
             try:
                 if work := flow(self):
                     await work
@@ -135,7 +139,7 @@ class Shifu(App[None], inherit_bindings=False):
                 if self.stage.is_attached:
                     await self.set_scene()
                 self.settled.set()
-            if self.scene.is_attached and self.bench.job is job:
+            if self.scene.is_attached and self.workbench.job is job:
                 self.scene.redraw()  # a job that has just begun may be over before it is worth drawing
 
         self.settled.clear()
@@ -156,9 +160,9 @@ class Shifu(App[None], inherit_bindings=False):
         return await answer
 
     def replay(self, player: "Player") -> None:
-        self.bench.watch_replay(player)
+        self.workbench.watch_replay(player)
         self.stage.look_at(None)
-        self.bench.play()
+        self.workbench.play()
         if player.warning:
             self.say(player.warning, "warning")
 
@@ -179,17 +183,6 @@ class Shifu(App[None], inherit_bindings=False):
         task.add_done_callback(self._ended)
         return task
 
-    def _changed(self) -> None:
-        state = self.bench.state
-        # A toolbox has no log pane, so what a log would hold is said.
-        if self.bench.mode == "tools" and state.log is not self._told:
-            if self._told is not False and state.log and isinstance(note := state.log.top, Note):
-                self.say(note.text, note.tone)
-            self._told = state.log
-        elif self.bench.mode != "tools":
-            self._told = False
-        self.scene.changed()
-
     async def _permit(self, plea: "Plea") -> bool:
         from xpshifu.tui.flows.tools import permit
 
@@ -206,11 +199,11 @@ class Shifu(App[None], inherit_bindings=False):
     def _press(self, event: events.Key) -> None:
         self.scene.message = None
         self.clear_notifications()
-        action = self.keymap.action(self.bench.mode, event.key, event.character)
-        if event.key == "ctrl+c" and not self.bench.busy:
+        action = self.keymap.action(self.workbench.mode, event.key, event.character)
+        if event.key == "ctrl+c" and not self.workbench.busy:
             self.exit(return_code=130)
         elif event.key == "ctrl+c":
-            self.act("play" if self.bench.player else "stop")
+            self.act("play" if self.workbench.player else "stop")
         elif action:
             self.act(action.name)
 
@@ -223,10 +216,10 @@ class Shifu(App[None], inherit_bindings=False):
         await self.settled.wait()
 
     async def _after_first_paint(self) -> None:
-        self.bench.begin()
-        if player := self.bench.player:
+        self.workbench.begin()
+        if player := self.workbench.player:
             self.replay(player)
-        elif self.bench.session is None:
+        elif self.workbench.session is None:
             self.act("tasks")
         self.spawn(self.wardrobe.watch())
         await asyncio.to_thread(_load_the_rest)

@@ -26,7 +26,7 @@ def edit_outside(app: "Shifu", text: str, file_name: str) -> str:
         text_files.write(path, text, replacing=None)
         with nullcontext() if app.is_headless else app.suspend():
             try:
-                status = subprocess.call([*command, str(path)], env=environment_without_keys(app.bench.config))
+                status = subprocess.call([*command, str(path)], env=environment_without_keys(app.workbench.config))
             except (OSError, KeyboardInterrupt):  # `suspend` would not give the terminal back
                 status = 127
         edited = text_files.read(path) or ""

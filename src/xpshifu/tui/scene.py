@@ -58,11 +58,11 @@ class Scene(Screen[None], inherit_bindings=False):
 
     def changed(self) -> None:
         """Redraw at once if the work is over, and otherwise no more often than the eye needs."""
-        busy = self.shifu.bench.busy
+        busy = self.shifu.workbench.busy
         if self.is_attached and not (self._due and busy):
             self._due = True
-            frame = _FRAME if self.shifu.bench.state.live.running is None else _FRAME_OF_A_RUN
-            due = max(self._drawn_at, self.shifu.bench.started_at) + frame
+            frame = _FRAME if self.shifu.workbench.state.live.running is None else _FRAME_OF_A_RUN
+            due = max(self._drawn_at, self.shifu.workbench.started_at) + frame
             self.shifu.later(max(due - time.monotonic(), 0) * busy, self._redraw_if_due)
 
     def redraw(self) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from xpshifu.session.next_for_tools import next_for_tools
+from xpshifu.state.records import Note
 from xpshifu.state.state import State
 from xpshifu.steps.tools.verdicts import pick_for, toolbox_of
 from xpshifu.tui.panes.bars import Piece, status_of
@@ -28,6 +29,15 @@ class ToolStage(Scene):
         self.tools, self.requests = ToolsPane("tools", 1), RequestsPane("requests", 2)
         self.detail, self.chat = DetailPane("detail", 3), ChatPane("chat", 4)
         self.tools.on_choose = self.requests.on_choose = self.changed
+        self._told = shifu.workbench.state.log
+
+    def changed(self) -> None:
+        """A toolbox has no log pane, so what a log would hold is said."""
+        log = self.shifu.workbench.state.log
+        told, self._told = self._told, log
+        if log and self.shifu.workbench.mode == "tools" and log.below is told and isinstance(log.top, Note):
+            self.shifu.say(log.top.text, log.top.tone)
+        super().changed()
 
     @property
     def panes(self) -> tuple[TaskPane, ...]:
@@ -37,12 +47,16 @@ class ToolStage(Scene):
         return self.panes[:2], self.panes[2:]
 
     def draw(self, width: int) -> tuple[list[Piece], list[Piece], list[Piece]]:
-        bench, key = self.shifu.bench, self.shifu.keymap.key
-        if bench.room is None:
+        workbench, key = self.shifu.workbench, self.shifu.keymap.key
+        if workbench.room is None:
             return [], [], []
-        state = bench.room.state
+        state = workbench.room.state
         view = View(state, None, False, self.shifu.stage.coloured)
-        self.tools.permission, self.chat.transcript, self.detail.key = bench.room.permission, bench.room.transcript, key
+        self.tools.permission, self.chat.transcript, self.detail.key = (
+            workbench.room.permission,
+            workbench.room.transcript,
+            key,
+        )
         for pane in self.panes[:2]:
             pane.show(view)
         if self.focused in self.panes[:2]:
@@ -51,7 +65,7 @@ class ToolStage(Scene):
         for pane in self.panes[2:]:
             pane.show(view)
         lead, words = f" next: {key('tools_step')} ", next_for_tools(state).words
-        if bench.busy:
+        if workbench.busy:
             doing = state.live.purpose or ("waiting for the model" if state.model_doing else "working")
             lead, words = f" {doing}… ", f"{key('stop')} stops"
         following: list[Piece] = [
@@ -59,7 +73,7 @@ class ToolStage(Scene):
             (cut(words, width - len(lead) - 1), "plain", None),
         ]
         keys = self.key_line(["tools_step", "chat", "new_tool", "check_calls", *self.pane.offers, *_KEYS], {}, width)
-        return status_of(state, width, "" if bench.confined else "NO SANDBOX", _badge(state)), following, keys
+        return status_of(state, width, "" if workbench.confined else "NO SANDBOX", _badge(state)), following, keys
 
 
 def _badge(state: State) -> tuple[str, str]:

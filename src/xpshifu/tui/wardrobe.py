@@ -22,7 +22,7 @@ class Wardrobe:
         self._worn: Colours | None = None
         self._changes = 0
         self._complaint = ""
-        self.name = app.bench.config.theme
+        self.name = app.workbench.config.theme
         try:
             self.wear(self.name)
         except Problem:

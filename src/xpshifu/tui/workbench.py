@@ -132,11 +132,6 @@ class Workbench:
 
         self.start_job(take_step(self.live, Budget.of(self.config), step, needs_model=needs_model))
 
-    async def require_idle(self, stop_key: str) -> None:
-        """A run of the cases is over in a moment, so a key that came just too soon waits for it."""
-        if not await self.finishes_within(0.5):
-            raise Problem(f"still working; {stop_key} stops it")
-
     def start_job(self, work: Work) -> None:
         async def job() -> None:
             with suppress(Problem):  # the session has put it in the log

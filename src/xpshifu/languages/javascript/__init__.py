@@ -215,10 +215,12 @@ class JavaScript:
             range(each.start_point.row + 1, each.end_point.row + 2) for each in statements(self._roots(code, entry))
         ]
 
-    def traced(self, code: str, entry: str) -> str:
-        from xpshifu.languages.javascript.mutate import traced
+    def runnable(self, code: str, entry: str, *, traced: bool) -> str:
+        if not traced:
+            return code
+        from xpshifu.languages.javascript.mutate import with_tracing
 
-        return traced(self._module(code), self._roots(code, entry))
+        return with_tracing(self._module(code), self._roots(code, entry))
 
     def examples(self, source: str, entry: str) -> Iterator[str]:
         from xpshifu.languages.javascript.literals import examples

@@ -50,7 +50,7 @@ def statements(roots: Sequence[Node]) -> list[Node]:
     ]
 
 
-def traced(module: Module, roots: Sequence[Node]) -> str:
+def with_tracing(module: Module, roots: Sequence[Node]) -> str:
     report = ';globalThis[Symbol.for("xpshifu.line")]({});'
     return module.edited(
         [(each.start_byte, each.start_byte, report.format(each.start_point.row + 1)) for each in statements(roots)]

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Collection, Iterator, Sequence
 
 from xpshifu.files.problem import Problem
-from xpshifu.languages.language import Block, Literals, Mutant, Read, Spliced, Unusable, digest
+from xpshifu.languages.language import Block, Literals, Mutant, Read, Spliced, digest
 from xpshifu.languages.python import signature
 from xpshifu.languages.python.module import Function, has_no_body, module_of, parse, without_docstring
 from xpshifu.task.task import Task
@@ -15,6 +15,9 @@ from xpshifu.task.task import Task
 class Python:
     name = "Python"
     fence = "python"
+
+    def __init__(self, target: str) -> None:
+        pass
 
     def verify(self, task: Task) -> None:
         settings = task.settings
@@ -142,7 +145,7 @@ class Python:
 
         return statement_lines(code, entry)
 
-    def traced(self, code: str, entry: str) -> str:
+    def runnable(self, code: str, entry: str, *, traced: bool) -> str:
         return code  # the worker traces it as it is
 
     def examples(self, source: str, entry: str) -> Iterator[str]:
@@ -161,10 +164,7 @@ class Python:
         from xpshifu.languages.python.offer import offer_in
         from xpshifu.languages.python.splice import splice
 
-        try:
-            return splice(task, module_of(into), offer_in(blocks, task, module_of(into)), own)
-        except RecursionError:
-            raise Unusable("the code is nested too deeply") from None
+        return splice(task, module_of(into), offer_in(blocks, task, module_of(into)), own)
 
 
 def _outline(body: list[ast.stmt], indent: str) -> list[str]:

@@ -17,6 +17,8 @@ def export(folder: TaskFolder, task: Task, path: Path) -> None:
     task.require_entry()
     if not task.calls:
         raise Problem("there are no cases to export")
+    if not (task.is_script or task.settings.target.endswith(".py")):
+        raise Problem("only the cases of Python, JavaScript and TypeScript can be exported")
     endings = (".js", ".cjs", ".mjs") if task.is_script else (".py",)
     if not path.name.endswith(endings):
         raise Problem(f"the file's name must end in {' or '.join(endings)}", str(path))

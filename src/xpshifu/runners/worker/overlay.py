@@ -79,7 +79,7 @@ class Overlay:
             self._cold(name)
         if self.approved is not None and self.owns(origin) and origin not in self.approved:
             raise ImportError(f"{origin} is not part of the code that was given permissions", name=name)
-        if not (self.owns(origin) and origin.endswith(".py")):
+        if not (self.owns(origin) and (origin.endswith(".py") or origin == self.target)):
             return None
         loader = _FromSource(name, origin)
         loader.code = self.code if os.path.realpath(origin) == self.target else (self.approved or {}).get(origin)

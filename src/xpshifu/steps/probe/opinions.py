@@ -52,7 +52,7 @@ class Opinions:
         desk, consultant, state = self._desk, self._consultant, self._desk.state
         task, system, for_code = state.task, self._prompt("system"), self._prompt("terse")
         yield self.think_of_inputs()
-        own = {digest for each in state.ancestry() if each.outcome == "kept" for digest in each.wrote}
+        own = state.written_by_the_model()
         for _ in range(min(_tries(state), consultant.purse.calls)):
             request = Request(system, for_code, 0.8, 8_192)
             yield consultant.ask("writing another attempt, to compare", request, ends_in_talk)

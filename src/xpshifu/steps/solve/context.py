@@ -33,7 +33,7 @@ def context(state: State, *, whole: bool, characters: int) -> str:
         else f"{lead} {path}:\n```\n{text.rstrip()}\n```"
         for path, text in quoted.items()
     ]
-    own = {digest for each in state.ancestry() if each.outcome == "kept" for digest in each.wrote}
+    own = state.written_by_the_model()
     shown = language.excerpt(state.code, task.settings.name) if not state.snapshot.is_stub else ""
     rows = language.beside(state.code, task.settings.name, own).split("\n")
     rows = [row for row in rows if row.strip()] if any(row.partition(" ...")[0] not in shown for row in rows) else []

@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from xpshifu.journal.texts import Text
-from xpshifu.state.records import Snapshot, Stack, Undoable
+from xpshifu.state.records import Snapshot
 from xpshifu.state.state import Event, State
 from xpshifu.task.case import Case
 
@@ -53,9 +53,8 @@ def _with(state: State, **changes: object) -> State:
 
 
 def _steered(state: State, label: str, **changes: object) -> State:
-    entry = Undoable(label, {}, {}, state.head, state.head, part=steer(state))
-    state = state.with_part(replace(steer(state), given_after=len(state.rounds), **changes))
-    return state.but(done=Stack(entry, state.done), undone=None).noting(label)
+    before = steer(state)
+    return state.undoably(label, before, replace(before, given_after=len(state.rounds), **changes)).noting(label)
 
 
 class Hinted(Event, frozen=True):

@@ -53,8 +53,7 @@ async def play_round(desk: Desk, model: Model, asked: Asked, base: str, purse: P
     """`base` is the code that the reply goes into: the kept code or the candidate."""
     state = desk.state
     request = _request(state, asked, purse)
-    source = state.candidate[0] if state.candidate and base != state.code else None
-    own = {digest for each in state.ancestry() if each.outcome == "kept" or each is source for digest in each.wrote}
+    own = state.written_by_the_model().union(state.candidate[0].wrote if state.candidate and base != state.code else ())
 
     def attempt(reply: str) -> Spliced:
         return attempt_from(reply, state.task, base, own)

@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from xpshifu.journal.texts import Text
-from xpshifu.state.records import Cost, Live, Stack, Undoable
+from xpshifu.state.records import Cost, Live
 from xpshifu.state.state import Event, State
 from xpshifu.steps.solve.guidance import unworded
 from xpshifu.steps.team.team import Role, Team
@@ -70,8 +70,7 @@ def under_way(state: State) -> Turn | None:
 
 
 def _undoably(state: State, label: str, made: tuple[Turn, ...]) -> State:
-    entry = Undoable(label, {}, {}, state.head, state.head, part=Board(state.part(Board).turns))
-    return unworded(state).with_part(Board(made)).but(done=Stack(entry, state.done), undone=None, live=Live())
+    return unworded(state).undoably(label, Board(state.part(Board).turns), Board(made)).but(live=Live())
 
 
 class TeamChosen(Event, frozen=True):

@@ -79,9 +79,11 @@ class Asker:
             an_object({"name": {"type": "string", "enum": [each.name]}, "arguments": each.arguments_schema()})
             for each in (*tools, ANSWER)
         ]
+        # After a tool's result, a small model would give the example's answer as its own.
+        example = f" {prompt('no_tool')}" * isinstance(entries[-1], Said)
         return replace(
             request,
-            system=f"{request.system}\n\n{prompt('json', tools=_listed([*tools, ANSWER]))}",
+            system=f"{request.system}\n\n{prompt('json', tools=_listed([*tools, ANSWER]))}{example}",
             turns=tuple(worded_turns(entries, as_json=True)),
             shape=an_object({"call": {"anyOf": moves}}),
         )

@@ -18,7 +18,7 @@ _DEEPEST = 6
 _CHANGES = 100
 
 
-class Chosen(NamedTuple):
+class Destination(NamedTuple):
     number: int
     everything: bool
 
@@ -38,7 +38,7 @@ def tree_order(state: State) -> list[tuple[int, str]]:
     return order
 
 
-class Tree(Dialog[Chosen]):
+class Tree(Dialog[Destination]):
     DEFAULT_CSS = """
     Tree > Vertical { padding: 0; }
     Tree #rounds { width: 35%; min-width: 26; max-width: 56; }
@@ -72,7 +72,7 @@ class Tree(Dialog[Chosen]):
 
     def pressed(self, key: str) -> bool:
         if key in ("enter", "B"):
-            self.answer(Chosen(self._number, key == "B"))
+            self.answer(Destination(self._number, key == "B"))
         elif key in ("q", "t"):
             self.leave()
         elif key in ("tab", "shift+tab"):

@@ -76,6 +76,6 @@ def quit(app: Shifu) -> None:
 
 
 def _available(app: Shifu) -> dict[str, list[Action]]:
-    mode = app.bench.mode
+    mode = app.workbench.mode
     groups = {name: [action for action in actions if mode in action.modes] for name, actions in GROUPS.items()}
     return {name: actions for name, actions in groups.items() if actions}

@@ -24,12 +24,12 @@ async def draft(app: Shifu, *, ask: bool = True) -> None:
     from xpshifu.steps.draft import step
     from xpshifu.steps.draft.plan import PLAN_FILE, read_plan
 
-    await app.bench.require_idle(app.keymap.key("stop"))
-    state = app.bench.state
+    await app.require_idle()
+    state = app.workbench.state
     state.task.require_entry()
     source = "the spec" if state.snapshot.is_stub or state.task.calls else "the code"
     plans = {
-        path.resolve() for folder in (app.bench.live.folder.path, Path()) if (path := folder / PLAN_FILE).is_file()
+        path.resolve() for folder in (app.workbench.live.folder.path, Path()) if (path := folder / PLAN_FILE).is_file()
     }
     ways: list[Item[Any]] = [
         Item("more", f"From {source}", "cases that are not there yet"),
@@ -42,19 +42,19 @@ async def draft(app: Shifu, *, ask: bool = True) -> None:
             plan = read_plan(text.read(way) or "")
         except Problem as problem:
             raise Problem(problem.message.replace("the reply", "the file"), PLAN_FILE) from problem
-        app.bench.start_step(lambda desk, purse: step.propose(desk, plan), needs_model=False)
+        app.workbench.start_step(lambda desk, purse: step.propose(desk, plan), needs_model=False)
     elif way == "more":
-        app.bench.start_step(step.draft)
+        app.workbench.start_step(step.draft)
     elif way and (feature := await app.ask(Form("A new feature", [Field("In one sentence")], str))):
-        app.bench.start_step(partial(step.draft, feature=feature))
+        app.workbench.start_step(partial(step.draft, feature=feature))
 
 
 async def probe(app: Shifu) -> None:
     from xpshifu.steps.probe import step
 
     await _require_green(app, "probed")
-    app.bench.state.task.require_entry()
-    app.bench.start_step(step.probe, needs_model=False)
+    app.workbench.state.task.require_entry()
+    app.workbench.start_step(step.probe, needs_model=False)
 
 
 async def refactor(app: Shifu) -> None:
@@ -63,18 +63,18 @@ async def refactor(app: Shifu) -> None:
     await _require_green(app, "refactored")
     aim = await app.ask(Form("Refactor", [Field("An aim, if you have one", placeholder="such as: no nested ifs")], str))
     if aim is not None:
-        app.bench.start_step(partial(step.refactor, aim=aim))
+        app.workbench.start_step(partial(step.refactor, aim=aim))
 
 
 async def review(app: Shifu) -> None:
-    if not open_questions(app.bench.live.state):
+    if not open_questions(app.workbench.live.state):
         raise Problem("there are no open questions")
     # Listed once, so that answering one does not hide the rest while the cases rerun.
-    waiting = open_questions(app.bench.state)
-    while waiting and (key := await app.ask(Review(waiting[0], len(waiting), app.bench.state.task.spelled))):
+    waiting = open_questions(app.workbench.state)
+    while waiting and (key := await app.ask(Review(waiting[0], len(waiting), app.workbench.state.task.spelled))):
         question = waiting[0]
         if key == REJECT:
-            app.bench.live.record(Dismissed(question.call))
+            app.workbench.live.record(Dismissed(question.call))
         elif not await _accept(app, question, key):
             continue
         del waiting[0]
@@ -93,7 +93,7 @@ async def overrule(app: Shifu, grounds: str) -> bool | None:
 
 
 async def _accept(app: Shifu, question: Question, key: str) -> bool:
-    session, task = app.bench.live, app.bench.state.task
+    session, task = app.workbench.live, app.workbench.state.task
     if key != EDIT:
         result = question.options[int(key) - 1].result if key != ERROR else None
         field = Field(
@@ -134,8 +134,8 @@ async def _accept(app: Shifu, question: Question, key: str) -> bool:
 
 
 async def _require_green(app: Shifu, done: str) -> None:
-    await app.bench.require_idle(app.keymap.key("stop"))
-    app.bench.live.refresh()
+    await app.require_idle()
+    app.workbench.live.refresh()
     app.stage.look_at(None)
-    if app.bench.state.status != "green":
+    if app.workbench.state.status != "green":
         raise Problem(f"only green code can be {done}")

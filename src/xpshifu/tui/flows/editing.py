@@ -86,11 +86,11 @@ async def add(app: Shifu, start: str = "", after: Case | None = None) -> None:
 
     def subject(_: None) -> Subject:
         def check(typed: str) -> str:
-            cases = _typed(app.bench.state.task, typed, lambda task: added(task, typed))
-            known = {case.key for case in app.bench.state.task.cases}
+            cases = _typed(app.workbench.state.task, typed, lambda task: added(task, typed))
+            known = {case.key for case in app.workbench.state.task.cases}
             if all(case.key in known for case in cases):
                 raise Problem("there is such a case already. Change its input or what it expects")
-            calls = {case.arguments(): case for case in app.bench.state.task.cases}
+            calls = {case.arguments(): case for case in app.workbench.state.task.cases}
             again = next((calls[case.arguments()] for case in cases if case.arguments() in calls), None)
             return _summary(task, cases, whole=True) + (
                 f"\n! {again.mention(task.settings.name)} makes the same call" if again else ""
@@ -108,26 +108,26 @@ async def add(app: Shifu, start: str = "", after: Case | None = None) -> None:
         return Subject(title, start, "cases.txt", check, advice, brief=True)
 
     async def save(_: None, typed: str) -> bool:
-        app.bench.live.refresh()
-        now = app.bench.state.task
+        app.workbench.live.refresh()
+        now = app.workbench.state.task
         cases = case_edits.typed_cases(typed, now)
         saved = await _save(app, f"added {_summary(now, cases)}", now, added(now, typed))
-        if saved and app.bench.state.task.cases:
-            app.stage.cases.select(_index(app.bench.state.task, cases[0]))
+        if saved and app.workbench.state.task.cases:
+            app.stage.cases.select(_index(app.workbench.state.task, cases[0]))
         return saved
 
     await edit_text(app, f"add {hash(start)}", None, subject, save)
 
 
 async def clone(app: Shifu) -> None:
-    case, task = _selected(app), app.bench.state.task
+    case, task = _selected(app), app.workbench.state.task
     line = f"{case.call(task.settings.name)} -> {case.expectation()}"
     fits_a_line = len(line) < 200 and not any(s.unordered or s.hidden or s.tolerance is not None for s in case.steps)
     await add(app, line if fits_a_line else case_edits.case_source(task, _index(task, case)).rstrip(), case)
 
 
 async def delete(app: Shifu) -> None:
-    case, task = _selected(app), app.bench.state.task
+    case, task = _selected(app), app.workbench.state.task
     label = f"deleted {_summary(task, [case])}"
     if await _save(app, label, task, case_edits.remove_case(task, _index(task, case))):
         app.stage.cases.chosen = True
@@ -155,7 +155,7 @@ async def edit_case(app: Shifu, case: Case, *, outside: bool = False) -> None:
 
 
 async def _edit_code(app: Shifu, outside: bool) -> None:
-    shown, task = app.stage.view.shown, app.bench.state.task
+    shown, task = app.stage.view.shown, app.workbench.state.task
     if not task.settings.target:
         return await mend(app, outside=outside)
     line = (task.faults[0].line or 1) if task.faults else language_of(task).entry_line(shown.code, task.settings.name)
@@ -165,10 +165,10 @@ async def _edit_code(app: Shifu, outside: bool) -> None:
 
 def _present(app: Shifu) -> State:
     """Edits are made to today's files, whichever round is in view."""
-    app.bench.live.refresh()
+    app.workbench.live.refresh()
     app.stage.viewing = None
     app.stage.redraw()
-    return app.bench.state
+    return app.workbench.state
 
 
 def _selected(app: Shifu) -> Case:
@@ -176,7 +176,7 @@ def _selected(app: Shifu) -> Case:
         raise Problem(f"this is a past round; {app.keymap.key('stop')} returns to the present")
     if app.stage.pane is not app.stage.cases or app.stage.cases.case is None:
         raise Problem(f"choose a case first, in the cases pane ({app.keymap.key('cases')})")
-    app.bench.state.task.require_sound()
+    app.workbench.state.task.require_sound()
     if app.stage.cases.case.command:
         raise Problem(f"this is the task's check; {app.keymap.key('edit')} opens it in {SETTINGS}")
     return app.stage.cases.case

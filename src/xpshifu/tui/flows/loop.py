@@ -15,7 +15,7 @@ from xpshifu.tui.flows.saving import make_change
 
 
 async def step(app: Shifu) -> None:
-    if app.bench.session is None:
+    if app.workbench.session is None:
         await start.tasks(app)
     elif app.stage.viewing is not None:
         await rounds.back(app)
@@ -28,27 +28,27 @@ async def go(app: Shifu) -> None:
 
 
 async def run(app: Shifu) -> None:
-    await app.bench.require_idle(app.keymap.key("stop"))
-    app.bench.live.refresh()
-    app.bench.state.task.require_sound()
-    if not app.bench.state.task.cases:
+    await app.require_idle()
+    app.workbench.live.refresh()
+    app.workbench.state.task.require_sound()
+    if not app.workbench.state.task.cases:
         raise Problem(f"there are no cases to run; {app.keymap.key('add')} adds one")
     app.stage.look_at(None)
-    app.bench.start("run")
+    app.workbench.start("run")
 
 
 async def stop(app: Shifu) -> None:
-    if app.bench.busy:
-        await app.bench.stop(by_key=True)
+    if app.workbench.busy:
+        await app.workbench.stop(by_key=True)
     elif not panes.back_out(app):
         app.stage.look_at(None)
 
 
 async def keep(app: Shifu) -> None:
-    if app.stage.viewing not in (None, app.bench.state.head):
+    if app.stage.viewing not in (None, app.workbench.state.head):
         raise Problem(f"go back to this round first, with {app.keymap.key('back')}, and then keep its attempt")
-    await app.bench.stop()
-    state = app.bench.state
+    await app.workbench.stop()
+    state = app.workbench.state
     run = state.runs.get(state.candidate[1] if state.candidate else state.code)
     if run and run.suspect and not (await deciding.overrule(app, run.suspect) and state.candidate):
         return
@@ -56,42 +56,45 @@ async def keep(app: Shifu) -> None:
 
 
 async def _advance(app: Shifu, until: Until) -> None:
-    await app.bench.require_idle(app.keymap.key("stop"))
-    app.bench.live.refresh()
+    await app.require_idle()
+    app.workbench.live.refresh()
     teams.reread(app)
     app.stage.look_at(None)
-    match next_action(app.bench.state).kind:
+    match next_action(app.workbench.state).kind:
         case "mend":
             await editing.mend(app)
-        case "spec" if until == "round" or not app.bench.state.task.cases:
+        case "spec" if until == "round" or not app.workbench.state.task.cases:
             await editing.edit_file(app, SPEC)
-        case "review" if until == "round" or not app.bench.state.task.cases:
+        case "review" if until == "round" or not app.workbench.state.task.cases:
             await deciding.review(app)
         case "draft":
             await deciding.draft(app, ask=False)
         case "probe" if until == "round":
             await deciding.probe(app)
         case "overrule":
-            if await deciding.overrule(app, app.bench.state.run.suspect if app.bench.state.run else "") is False:
-                app.bench.start(until)
+            if (
+                await deciding.overrule(app, app.workbench.state.run.suspect if app.workbench.state.run else "")
+                is False
+            ):
+                app.workbench.start(until)
         case "turn" | "file":
-            app.bench.start(until)
+            app.workbench.start(until)
         case "run" if until == "round":
-            app.bench.start("run")
+            app.workbench.start("run")
         case "answer":
             if await _answer(app):
-                app.bench.start(until)
+                app.workbench.start(until)
         case "offer" if until == "round":
             await _offer(app)
-        case _ if app.bench.state.status == "green":
+        case _ if app.workbench.state.status == "green":
             app.say("it is green already", "good")
         case _:
-            app.bench.start(until)
+            app.workbench.start(until)
 
 
 async def _answer(app: Shifu) -> bool:
     """True if the Shifu stands by both cases."""
-    state = app.bench.state
+    state = app.workbench.state
     question = open_question(state)
     assert question
     entry = state.task.settings.name
@@ -101,7 +104,7 @@ async def _answer(app: Shifu) -> bool:
     cause = question_text(state, question)
     choice = await app.ask(Picker("Which is right?", choices, f"{cause[0].upper()}{cause[1:]}.\n\n{stated}"))
     if choice == -1:
-        app.bench.live.record(Answered(f"{cause}. You stand by both"))
+        app.workbench.live.record(Answered(f"{cause}. You stand by both"))
     elif choice is not None:
         await editing.edit_case(app, question[choice])
     return choice == -1
@@ -117,6 +120,6 @@ async def _offer(app: Shifu) -> None:
         Item(sessions.report, "Write a report", "of this session"),
         Item(start.tasks, "Open another task"),
     ]
-    text = f"Every case passes, and the code is in {app.bench.state.task.settings.target}."
+    text = f"Every case passes, and the code is in {app.workbench.state.task.settings.target}."
     if flow := await app.ask(Picker("Green", choices, text)):
         await flow(app)

@@ -17,7 +17,7 @@ _EMBEDDED = "embedded"
 
 def present_name(app: Shifu) -> str:
     try:
-        choice = app.bench.choice()
+        choice = app.workbench.choice()
     except Problem as problem:
         return problem.message
     return f"{choice.name} at {host(choice.base_url)}" if choice.base_url else "the embedded one"
@@ -45,7 +45,7 @@ async def model(app: Shifu) -> None:
 
 
 async def _address(app: Shifu, url: str, key: str, complaint: str) -> tuple[str, str] | None:
-    known = url and key_for(url, app.bench.config)
+    known = url and key_for(url, app.workbench.config)
     advice = "one is known for this host; empty keeps it" if known else "empty if the server needs none"
     fields = [
         Field("Address", url, "https://host/v1"),
@@ -55,7 +55,9 @@ async def _address(app: Shifu, url: str, key: str, complaint: str) -> tuple[str,
 
 
 async def _pick(app: Shifu, url: str, key: str) -> Choice | None:
-    names = await app.ask(Waiting(f"Asking {url} for its models…", lambda: listing(url, app.bench.config, key or None)))
+    names = await app.ask(
+        Waiting(f"Asking {url} for its models…", lambda: listing(url, app.workbench.config, key or None))
+    )
     if names is None:
         return None
     if isinstance(names, Problem) and "list" not in names.message:
@@ -68,16 +70,16 @@ async def _pick(app: Shifu, url: str, key: str) -> Choice | None:
 
 async def _adopt(app: Shifu, choice: Choice, key: str | None) -> bool:
     """Test the choice, and if it works use it and remember it. False if the Shifu stopped the test."""
-    verdict = await app.ask(Waiting(f"Trying {choice.name}…", lambda: examine(choice, app.bench.config, key)))
+    verdict = await app.ask(Waiting(f"Trying {choice.name}…", lambda: examine(choice, app.workbench.config, key)))
     if isinstance(verdict, Problem):
         raise verdict
     if verdict is None:
         return False
-    await app.bench.use_model(choice, key)
+    await app.workbench.use_model(choice, key)
     if key and choice.base_url:
         save_key(choice.base_url, key)
     # The config's variable was named for the config's old host, and must not follow to a new one.
-    moved = host(choice.base_url or "") != host(app.bench.config.base_url or "")
+    moved = host(choice.base_url or "") != host(app.workbench.config.base_url or "")
     endpoint = {"base_url": choice.base_url, **({"api_key_env": None} if moved else {})} if choice.base_url else {}
     remember(model=choice.name, **endpoint)
     overridden = "; next time, the environment's choice comes first" * bool(os.environ.get("MODEL_NAME"))

@@ -28,7 +28,7 @@ def log(app: Shifu) -> None:
 
 def blackboard(app: Shifu) -> None:
     if app.stage.blackboard not in app.stage.panes:
-        raise Problem("there is no team" + f"; {app.keymap.key('team')} chooses one" * (not app.bench.player))
+        raise Problem("there is no team" + f"; {app.keymap.key('team')} chooses one" * (not app.workbench.player))
     _focus(app, 4)
 
 

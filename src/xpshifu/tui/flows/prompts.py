@@ -19,16 +19,16 @@ _SYSTEM, _PROMPT = "──── system ────\n", "\n──── prompt 
 
 
 async def hint(app: Shifu) -> None:
-    before = steer(app.bench.live.state).hint
+    before = steer(app.workbench.live.state).hint
     field = Field("", before, "such as: use a regular expression")
     typed = await app.ask(Form("A hint for the next round", [field], str))
     if typed is not None and typed != before:
-        app.bench.live.record(Hinted(typed))
+        app.workbench.live.record(Hinted(typed))
 
 
 async def prompt(app: Shifu) -> None:
-    session = app.bench.live
-    await app.bench.finishes_within(0.5)
+    session = app.workbench.live
+    await app.workbench.finishes_within(0.5)
     session.refresh()
     turn = due(session.state) if session.state.status != "unrun" else None
     if not (session.state.wants_code or turn):
@@ -65,7 +65,7 @@ async def prompt(app: Shifu) -> None:
 
 
 async def templates(app: Shifu, text: str = "") -> None:
-    files = app.bench.live.state.task.files
+    files = app.workbench.live.state.task.files
     items = [Item(name, name + " (yours)" * (template_path(name) in files), use) for name, use in PURPOSES.items()]
     if name := await app.ask(Picker("Change a prompt for this task", items, text)):
         await _edit_template(app, name)
@@ -73,7 +73,7 @@ async def templates(app: Shifu, text: str = "") -> None:
 
 async def _edit_template(app: Shifu, name: str) -> None:
     path = template_path(name)
-    start = app.bench.state.task.files.get(path, built_in()[name])
+    start = app.workbench.state.task.files.get(path, built_in()[name])
     slots = dict.fromkeys({"draft": DRAFT_SLOTS, "team": TURN_SLOTS, "turn": TURN_SLOTS}.get(name, SLOTS), "")
     await edit_file(app, path, start=start, line=1, check=lambda typed: fill(typed, slots, name))
 

@@ -12,10 +12,10 @@ from xpshifu.tui.flows import panes, start
 
 
 def play(app: Shifu) -> None:
-    if app.bench.busy:
-        app.bench.pause()
+    if app.workbench.busy:
+        app.workbench.pause()
     else:
-        app.bench.play()
+        app.workbench.play()
 
 
 def forward(app: Shifu) -> None:
@@ -75,16 +75,16 @@ async def revive(app: Shifu) -> None:
 async def leave(app: Shifu) -> None:
     if panes.back_out(app):
         return
-    app.bench.watch_replay(None)
-    if app.bench.session is None:
+    app.workbench.watch_replay(None)
+    if app.workbench.session is None:
         await start.tasks(app)
 
 
 def _player(app: Shifu) -> Player:
-    assert app.bench.player
-    return app.bench.player
+    assert app.workbench.player
+    return app.workbench.player
 
 
 def _paused(app: Shifu) -> Player:
-    app.bench.pause()
+    app.workbench.pause()
     return _player(app)

@@ -8,7 +8,7 @@ from xpshifu.tui.flows.saving import make_change
 
 
 async def undo(app: Shifu, *, redo: bool = False) -> None:
-    await app.bench.stop()
+    await app.workbench.stop()
     await make_change(app, "redo" if redo else "undo", lambda state, force: changes.undo(state, redo=redo, force=force))
 
 
@@ -17,7 +17,7 @@ async def redo(app: Shifu) -> None:
 
 
 def earlier(app: Shifu) -> None:
-    state = app.bench.state
+    state = app.workbench.state
     here = state.head if app.stage.viewing is None else app.stage.viewing
     if not here:
         raise Problem("this is the start" if state.rounds else "there are no rounds yet")
@@ -37,10 +37,10 @@ async def back(app: Shifu, *, everything: bool = False) -> None:
     number = app.stage.viewing
     if number is None and everything:
         raise Problem(f"view a round first, with {app.keymap.key('earlier')} or {app.keymap.key('tree')}")
-    if number is None or (number == app.bench.state.head and not everything):
+    if number is None or (number == app.workbench.state.head and not everything):
         app.stage.look_at(None)
         return
-    await app.bench.stop()
+    await app.workbench.stop()
     await make_change(
         app, "going back", lambda state, force: changes.roll_back(state, number, everything=everything, force=force)
     )
@@ -51,11 +51,11 @@ async def restore(app: Shifu) -> None:
 
 
 async def tree(app: Shifu) -> None:
-    player, view = app.bench.player, app.stage.view
+    player, view = app.workbench.player, app.stage.view
     state = player.final if player else view.state
     if not state.rounds:
         raise Problem("there are no rounds yet")
-    app.bench.pause()
+    app.workbench.pause()
     at = view.state.head if view.viewing is None else view.viewing
     chosen = await app.ask(Tree(state, at, view.language, live=not player))
     if chosen and player:

@@ -18,7 +18,7 @@ B = TypeVar("B")
 
 async def make_change(app: Shifu, what: str, make: Callable[[State, bool], Change]) -> bool:
     """`make` is given the state, and whether to win a collision. False if the Shifu chose not to."""
-    session = app.bench.live
+    session = app.workbench.live
     try:
         session.change(lambda state: make(state, False))
     except Collision as collision:
@@ -47,7 +47,7 @@ async def edit_text(
 
     Gives the key that ended the editing.
     """
-    purpose = f"{app.bench.live.folder.path}: {purpose}"
+    purpose = f"{app.workbench.live.folder.path}: {purpose}"
     fresh = base
     resumed = purpose in app.drafts
     base, text = app.drafts[purpose] if resumed else (base, subject(base).text)

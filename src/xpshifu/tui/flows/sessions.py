@@ -14,7 +14,7 @@ _SUMMED_UP = 2 * 2**20  # bytes of logs read for the list; the rest show only th
 
 
 async def sessions(app: Shifu) -> None:
-    session = app.bench.live
+    session = app.workbench.live
     folder, present = session.folder.path, session.journal.path
     items: list[Item[Path]] = []
     read = 0
@@ -34,18 +34,18 @@ async def sessions(app: Shifu) -> None:
     if replaying:
         app.replay(Player(log_or_new))
     elif replaying is not None:
-        await app.bench.open_task(folder, None if log_or_new == folder else log_or_new)
+        await app.workbench.open_task(folder, None if log_or_new == folder else log_or_new)
         app.stage.look_at(None)
 
 
 async def report(app: Shifu) -> None:
     from xpshifu.reports import write_report
 
-    player = app.bench.player
-    state = player.final if player else app.bench.live.state
+    player = app.workbench.player
+    state = player.final if player else app.workbench.live.state
 
     def write(typed: str) -> str:
-        log = player.path if player else app.bench.live.journal.path
+        log = player.path if player else app.workbench.live.journal.path
         write_report(state, Path(typed).expanduser(), player.warning if player else "", log)
         return typed
 

@@ -14,7 +14,7 @@ from xpshifu.tui.rows import wrapped
 async def export(app: Shifu) -> None:
     from xpshifu.runners import export as exporting
 
-    session = app.bench.live
+    session = app.workbench.live
     session.state.task.require_entry()
 
     def write(typed: str) -> str:
@@ -32,7 +32,7 @@ async def export(app: Shifu) -> None:
 async def import_cases(app: Shifu) -> None:
     from xpshifu.languages import importing
 
-    session = app.bench.live
+    session = app.workbench.live
     session.state.task.require_entry()
 
     def add(typed: str) -> importing.Imported:

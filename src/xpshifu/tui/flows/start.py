@@ -32,13 +32,13 @@ _LISTED = 200
 
 async def tasks(app: Shifu) -> None:
     """With nothing open, it comes back until something is."""
-    bench = app.bench
+    workbench = app.workbench
     if function := app.function:
         app.function = ""
         if await _around(app, function):
             return
     while True:
-        nothing_open = bench.session is None and bench.player is None
+        nothing_open = workbench.session is None and workbench.player is None
         items: list[Item[Any]] = [
             *(
                 Item(partial(open_task, app, path), f"Open {os.path.relpath(path, place(app).resolve())}")
@@ -60,12 +60,12 @@ async def tasks(app: Shifu) -> None:
             continue
         if nothing_open and chosen is None:
             app.exit()
-        if chosen is None or bench.session or bench.player:
+        if chosen is None or workbench.session or workbench.player:
             return
 
 
 async def open_task(app: Shifu, folder: Path) -> None:
-    await app.bench.open_task(folder, latest_log(folder))
+    await app.workbench.open_task(folder, latest_log(folder))
     await app.set_scene()
     app.stage.cases.cursor = None
     app.stage.set_focus(app.stage.cases)
@@ -79,7 +79,7 @@ def free_folder(app: Shifu, name: str) -> Path:
 
 def place(app: Shifu) -> Path:
     """Where new tasks go: here, or beside the task that we were started in."""
-    here = app.bench.folder
+    here = app.workbench.folder
     return here.resolve().parent if is_task(here) or is_toolbox(here) else here
 
 

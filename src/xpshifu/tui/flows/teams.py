@@ -12,7 +12,7 @@ from xpshifu.tui.flows.saving import edit_text
 
 
 async def team(app: Shifu) -> None:
-    session = app.bench.live
+    session = app.workbench.live
     folder, present = session.folder.path, team_of(session.state)
 
     def about(name: str) -> str:
@@ -29,22 +29,22 @@ async def team(app: Shifu) -> None:
     if (name := await app.ask(Picker("Who does the work?", items, text, at=at))) is not None:
         chosen = load_team(name, folder) if name else None
         if chosen != present:
-            await app.bench.stop()
+            await app.workbench.stop()
             session.record(TeamChosen(chosen))
         app.stage.look_at(None)
 
 
 def reread(app: Shifu) -> None:
     """Take in any change to the team's file."""
-    session = app.bench.live
+    session = app.workbench.live
     present, folder = team_of(session.state), session.folder.path
     if present and present.name in team_files(folder) and (now := load_team(present.name, folder)) != present:
         session.record(TeamChosen(now))
 
 
 async def amend(app: Shifu, *, outside: bool = False) -> None:
-    await app.bench.require_idle(app.keymap.key("stop"))
-    session = app.bench.live
+    await app.require_idle()
+    session = app.workbench.live
     app.stage.look_at(None)
     if team_of(session.state) is None:
         raise Problem(f"there is no team; {app.keymap.key('team')} chooses one")

@@ -28,7 +28,7 @@ from xpshifu.tui.tool_stage import ToolStage
 
 
 async def toolbox(app: Shifu) -> None:
-    here = app.bench.live.folder.path
+    here = app.workbench.live.folder.path
     if found := next(filter(is_toolbox, here.parents[:2]), None):
         await start.open_task(app, found)
     else:
@@ -56,7 +56,7 @@ async def chat(app: Shifu) -> None:
 
     async def send(_: None, text: str) -> bool:
         if text.strip():
-            app.bench.start_job(room.say(text))
+            app.workbench.start_job(room.say(text))
         return True
 
     example = next((each.ask for each in room.toolbox.samples), "")
@@ -79,7 +79,7 @@ async def check_calls(app: Shifu) -> None:
 async def describe(app: Shifu) -> None:
     if not (await _idle(app)).toolbox.lacking:
         raise Problem("no description is missing")
-    app.bench.start_step(describing.describe)
+    app.workbench.start_step(describing.describe)
 
 
 async def new_tool(app: Shifu) -> None:
@@ -91,9 +91,9 @@ async def new_tool(app: Shifu) -> None:
     if not sentence:
         return
     namer = Namer(folder, sentence)
-    app.bench.start_step(namer.name)
+    app.workbench.start_step(namer.name)
     await app.finished()
-    if app.bench.session is not room:
+    if app.workbench.session is not room:
         return
     if app.screen is not app.scene:
         app.say(f"the new tool is not made yet; {app.keymap.key('new_tool')} goes on with its sentence", "warning")
@@ -129,7 +129,7 @@ async def open_tool(app: Shifu) -> None:
 
 
 async def edit_tool(app: Shifu, *, outside: bool = False) -> None:
-    stage, room = _stage(app), app.bench.toolroom
+    stage, room = _stage(app), app.workbench.toolroom
     file, sample = stage.tools.file, stage.detail.sample
     if sample and sample.tool in room.toolbox.tools:
         ways = [Item(f"{sample.tool}.py", f"Edit {sample.tool}", "its docstring is what the model reads")]
@@ -152,7 +152,7 @@ async def note(app: Shifu) -> None:
 
 
 async def add_request(app: Shifu) -> None:
-    room, name = app.bench.toolroom, _stage(app).tools.file.removesuffix(".py")
+    room, name = app.workbench.toolroom, _stage(app).tools.file.removesuffix(".py")
 
     def add(ask: str, call: str) -> bool:
         if not (ask and call):
@@ -175,7 +175,7 @@ def schema(app: Shifu) -> None:
 
 
 async def permissions(app: Shifu) -> None:
-    room = app.bench.toolroom
+    room = app.workbench.toolroom
     room.refresh()
     tool = room.toolbox.tools.get(_chosen(app).removesuffix(".py"))
     if not (tool and tool.needs):
@@ -212,14 +212,14 @@ def _chosen(app: Shifu) -> str:
 
 
 async def _idle(app: Shifu) -> Toolroom:
-    await app.bench.require_idle(app.keymap.key("stop"))
-    app.bench.toolroom.refresh()
-    return app.bench.toolroom
+    await app.require_idle()
+    app.workbench.toolroom.refresh()
+    return app.workbench.toolroom
 
 
 def _check(app: Shifu, samples: Sequence[Sample]) -> None:
     _stage(app).set_focus(_stage(app).requests)
-    app.bench.start_step(partial(check_calling, samples=samples))
+    app.workbench.start_step(partial(check_calling, samples=samples))
 
 
 def _require_sound(files: Files, path: str) -> None:
@@ -242,5 +242,5 @@ async def _edit(app: Shifu, path: str, line: int, *, outside: bool = False) -> N
             app, "your edit", lambda state, force: changes.edit(state, label, {path: base}, {path: text}, force=force)
         )
 
-    app.bench.toolroom.refresh()
-    await edit_text(app, path, app.bench.state.snapshot.files.get(path), subject, save, outside=outside)
+    app.workbench.toolroom.refresh()
+    await edit_text(app, path, app.workbench.state.snapshot.files.get(path), subject, save, outside=outside)

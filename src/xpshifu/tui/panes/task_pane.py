@@ -1,4 +1,4 @@
-"""What the four numbered panes share."""
+"""What the numbered panes share."""
 
 from textual.geometry import Region
 from textual.strip import Strip
@@ -15,7 +15,7 @@ class TaskPane(Pane):
 
     def __init__(self, id: str, number: int) -> None:
         super().__init__(id)
-        self.heading = (f"{number} {id.capitalize()}", "plain")
+        self.number, self.heading = number, (f"{number} {id.capitalize()}", "plain")
         self.view: View | None = None
         self._inputs: object = None
 
