@@ -11,7 +11,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from false_greens import Shared
+from shared_model import Shared
 
 from xpshifu.bench.sets import load_mbpp
 from xpshifu.languages import read_task

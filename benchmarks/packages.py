@@ -17,7 +17,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from false_greens import Shared
+from shared_model import Shared
 
 from xpshifu.cli import main as xpshifu
 from xpshifu.files.text import read, write

@@ -44,7 +44,7 @@ async def exposed(exercise, code, studio, calls):
 async def main(exercises, results, calls, jobs=1):
     trials = msgspec.json.Decoder(Trial).decode_lines((results / "trials.jsonl").read_bytes())
     greens = [each for each in trials if (each.strategy, each.status) == ("direct", "green")]
-    false = sorted((each for each in greens if each.scores[-1] is False), key=lambda each: each.task)
+    false = sorted((each for each in greens if each.solved is False), key=lambda each: each.task)
     slot = ModelSlot(lambda: open_model(choose(Config()), Config()), lambda event: None)
     studio, turns = Studio(slot, Config(), "", Ledger(results / "probes.jsonl", Reply)), asyncio.Semaphore(jobs)
 
