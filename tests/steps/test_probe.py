@@ -54,7 +54,7 @@ async def test_another_green_attempt_that_disagrees_gives_the_first_question(ses
     )
     first = open_questions(state := await probed(session))[0]
     assert [each.whose for each in first.options[:2]] == ["the kept code", "another attempt"]
-    assert (state.code, state.rounds) == (SQUARE, ())
+    assert (state.code, len(state.rounds)) == (SQUARE, 0)
     session.change(lambda state: answers.accept(state, [first.case(state.task, first.options[1].result)]))
     assert (await check(session)).status == "red"
 

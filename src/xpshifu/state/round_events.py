@@ -28,7 +28,7 @@ class Asked(Event, frozen=True):
         number = len(state.rounds) + 1
         request = (self.tack, self.model or state.model, self.system, self.prompt, self.context, self.rewritable)
         opened = Round(number, state.head, state.snapshot, None, *request)
-        return state.but(rounds=(*state.rounds, opened), log=Stack(number, state.log), live=Live())
+        return state.but(rounds=state.rounds.plus(opened), log=Stack(number, state.log), live=Live())
 
 
 class Streamed(Event, frozen=True):

@@ -12,6 +12,7 @@ from xpshifu.files.merge import Collision, merge
 from xpshifu.languages import language_of
 from xpshifu.runners.verdict import Verdict
 from xpshifu.state.records import Cost, Live, Note, Round, Run, Snapshot, Stack, Tone, Undoable
+from xpshifu.state.series import Series
 from xpshifu.task.case import Case
 from xpshifu.task.task import Task
 
@@ -33,7 +34,7 @@ class Event(Struct, frozen=True, kw_only=True, tag=True, omit_defaults=True):
 class State(Struct, frozen=True, eq=False, dict=True):
     name: str = ""
     snapshot: Snapshot = Snapshot()
-    rounds: tuple[Round, ...] = ()
+    rounds: Series[Round] = Series()
     head: int = 0
     done: Stack[Undoable] | None = None
     undone: Stack[Undoable] | None = None
@@ -78,7 +79,7 @@ class State(Struct, frozen=True, eq=False, dict=True):
 
     def with_round(self, number: int, **changes: Any) -> "State":
         changed = msgspec.structs.replace(self.round(number), **changes)
-        return self.but(rounds=(*self.rounds[: number - 1], changed, *self.rounds[number:]))
+        return self.but(rounds=self.rounds.replacing(number - 1, changed))
 
     def ancestry(self, number: int | None = None) -> Iterator[Round]:
         """From a round, by default the head, back to the first."""

@@ -22,19 +22,14 @@ _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()} | {"sorted
 
 def mutants(code: str, entry: str, most: int) -> list[Mutant]:
     module = module_of(code)
-    sites = [
-        (piece, index, changed)
-        for piece in _functions(code, entry)
-        for index, node in enumerate(_nodes(piece.node))
-        for changed in _changes(node)
-    ]
+    pieces = _functions(code, entry)
+    parents = {child: node for piece in pieces for node in _nodes(piece.node) for child in ast.iter_child_nodes(node)}
+    sites = [(piece, node, changed) for piece in pieces for node in _nodes(piece.node) for changed in _changes(node)]
     made = []
-    for piece, index, changed in sites[:: -(-len(sites) // most) or 1]:
+    for piece, node, changed in sites[:: -(-len(sites) // most) or 1]:
         try:
-            root = copy.deepcopy(piece.node)
-            node = list(_nodes(root))[index]
             was, now = (ast.unparse(each).partition("\n")[0][:50] for each in (node, changed))
-            text = reindented(ast.unparse(_Replace(node, changed).visit(root)), indent_of(piece.text))
+            text = reindented(ast.unparse(_root_with(node, changed, parents)), indent_of(piece.text))
         except RecursionError:  # such as a chain of some hundred `elif`s
             continue
         whole = "".join([*module.rows[: piece.start], text, "\n", *module.rows[piece.end :]])
@@ -99,9 +94,14 @@ def _changes(node: ast.AST) -> Iterator[ast.AST]:
             yield ast.Pass()
 
 
-class _Replace(ast.NodeTransformer):
-    def __init__(self, old: ast.AST, new: ast.AST) -> None:
-        self._old, self._new = old, new
-
-    def visit(self, node: ast.AST) -> ast.AST:
-        return self._new if node is self._old else self.generic_visit(node)
+def _root_with(old: ast.AST, new: ast.AST, parents: dict[ast.AST, ast.AST]) -> ast.AST:
+    """Only the nodes above the changed one are copied."""
+    while parent := parents.get(old):
+        changed = copy.copy(parent)
+        for name, value in ast.iter_fields(parent):
+            if isinstance(value, list):
+                setattr(changed, name, [new if each is old else each for each in value])
+            elif value is old:
+                setattr(changed, name, new)
+        old, new = parent, changed
+    return new
