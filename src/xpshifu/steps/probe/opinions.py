@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from itertools import takewhile
 
 from xpshifu.files.problem import Problem
 from xpshifu.languages import language_of
@@ -10,7 +9,6 @@ from xpshifu.languages.language import Unusable
 from xpshifu.languages.reply import attempt_from, ends_in_talk, split_reasoning
 from xpshifu.models.model import Request
 from xpshifu.state.records import Run
-from xpshifu.state.state import State
 from xpshifu.steps.consult import Consultant
 from xpshifu.steps.desk import Desk, Step
 from xpshifu.steps.lookup import suspicion
@@ -23,7 +21,7 @@ from xpshifu.task.case_lines import parse_lines
 from xpshifu.task.task import Task
 
 _INPUTS = 8
-_RIVALS = 3
+_RIVALS, _TRIES = 3, 6  # the harder a green is to come by, the more attempts are spent on doubting it
 
 
 class Opinions:
@@ -53,7 +51,7 @@ class Opinions:
         task, system, for_code = state.task, self._prompt("system"), self._prompt("terse")
         yield self.think_of_inputs()
         own = state.written_by_the_model()
-        for _ in range(min(_tries(state), consultant.purse.calls)):
+        for _ in range(min(_TRIES, consultant.purse.calls)):
             request = Request(system, for_code, 0.8, 8_192)
             yield consultant.ask("writing another attempt, to compare", request, ends_in_talk)
             with suppress(Unusable):
@@ -62,12 +60,6 @@ class Opinions:
                     self.rivals.append(code)
             if len(self.rivals) == _RIVALS:
                 return
-
-
-def _tries(state: State) -> int:
-    """The more attempts the green took, the more it needs probing."""
-    earlier = list(state.ancestry())[1:]
-    return min(_RIVALS + len(list(takewhile(lambda each: not (each.run and each.run.green), earlier))), 2 * _RIVALS)
 
 
 def calls_in(reply: str, task: Task) -> list[Case]:

@@ -1,5 +1,6 @@
 """A probe from start to end. What needs no model comes first, and stands if the model fails."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from xpshifu.files.problem import count
@@ -114,8 +115,12 @@ def _spot_checks(desk: Desk, inputs: Sequence[Case], kept: Other, asked: Sequenc
     ]
     covered = known_traits(task.calls).union(*(traits(each.case(task, "None")) for each in asked))
 
+    given = Counter(map(str, kept.answers))
+
     def novelty(pair: tuple[Case, Answer]) -> tuple[bool, int]:
-        return pair[1].returned, len(traits(pair[0]) - covered) + (str(pair[1]) not in seen)
+        call, answer = pair
+        is_rare = given[str(answer)] < len(inputs) / 2  # such as the few inputs that a predicate accepts
+        return answer.returned, len(traits(call) - covered) + (str(answer) not in seen) + 3 * is_rare
 
     while pairs and len(asked) + len(found) < _FEWEST_QUESTIONS:
         call, answer = max(pairs, key=novelty)
