@@ -61,7 +61,7 @@ class Change(Event, frozen=True):
     def _carried_out(self, state: State, label: str, head: int, keeps: int = 0) -> tuple[State, Undoable]:
         before = {path: state.snapshot.files.get(path) for path in self.files}
         after = _with_files(state, self.files, state.snapshot.faults).but(head=head)
-        return after, Undoable(label, before, self.files, state.head, head, keeps)
+        return after, Undoable(label, before, self.files, state.head, keeps)
 
     def _pushed(self, state: State, label: str, head: int, keeps: int = 0) -> State:
         after, entry = self._carried_out(state, label, head, keeps)

@@ -164,7 +164,6 @@ class Undoable(Struct, frozen=True):
     before: Mapping[str, str | None]
     after: Mapping[str, str | None]
     head_before: int
-    head_after: int
     keeps: int = 0  # the round that it turned from a candidate into kept code
     part: Struct | None = None  # of the state, as it was before
 

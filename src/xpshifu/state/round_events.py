@@ -85,5 +85,5 @@ class Judged(Event, frozen=True):
             baseline=None if self.kept_code is None else state.runs.get(self.kept_code),
             snapshot=state.round(number).snapshot if self.collides else state.snapshot,
         )
-        entry = Undoable(f"round {number}", {}, {}, state.head, number)
+        entry = Undoable(f"round {number}", {}, {}, state.head)
         return state.but(head=number, done=Stack(entry, state.done), undone=None, live=Live())

@@ -94,7 +94,7 @@ class State(Struct, frozen=True, eq=False, dict=True):
 
     def undoably(self, label: str, before: Struct, after: Struct) -> "State":
         """With a part changed in a way that undo can take back."""
-        entry = Undoable(label, {}, {}, self.head, self.head, part=before)
+        entry = Undoable(label, {}, {}, self.head, part=before)
         return self.with_part(after).but(done=Stack(entry, self.done), undone=None)
 
     @property
