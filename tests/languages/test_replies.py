@@ -232,5 +232,5 @@ def test_code_whose_lines_cannot_be_moved_is_no_crash():
 
 
 def test_code_too_deep_to_mutate_has_no_mutants():
-    code = "def double(n):\n    if n: return 1\n" + "    elif n > 1: return 2\n" * 300
+    code = "def double(n):\n    return n" + " + 1" * 700 + "\n"
     assert language_of(task_of()).mutants(code, "double", 1) == []

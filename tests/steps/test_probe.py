@@ -177,3 +177,11 @@ async def test_a_refactoring_is_kept_only_if_all_stays_green_and_old_and_new_agr
     assert (state.code, state.status, reason in state.rounds[0].reason) == (kept, "green", True)
     assert [each.call for each in open_questions(state)] == ["double(0)"] * ("otherwise" in reason)
     assert "The aim: no times" in session.scripted.requests[0].prompt
+
+
+async def test_state_left_by_one_case_catches_no_mutant_in_the_next(sessions, tmp_path):
+    code = "SEEN = []\ndef double(n):\n    SEEN.append(n)\n    unused = 7\n    return sum(SEEN) + n\n"
+    cases = "- {input: 2, output: 4}\n- {input: 3, output: 6}\n"
+    make_task(tmp_path, maths_py=code, cases_yaml=cases, xpshifu_yaml="target: maths.py\nentry: double\n")
+    found = findings(await probed(sessions(tmp_path), calls=0))
+    assert (found.mutants, found.caught) == (4, 2)

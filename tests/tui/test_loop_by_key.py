@@ -166,7 +166,7 @@ async def test_a_save_from_another_editor_appears_and_reruns_the_cases(opened, t
 async def test_the_session_browser_replays_reopens_and_starts_anew(opened, folder):
     async with opened(folder, RIGHT) as user:
         await user.press("g o j enter")
-        assert (len(logs_of(folder)), user.state.rounds) == (2, ())
+        assert (len(logs_of(folder)), len(user.state.rounds)) == (2, 0)
         await user.press("o")
         assert "1 round, green, 120 tokens" in user.text
         await user.press("j enter enter")

@@ -1,7 +1,6 @@
 """Runs a task's cases on any text of its target, away from the user's files."""
 
 import os
-from collections import Counter
 from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
 from contextlib import aclosing
 from functools import partial
@@ -40,7 +39,6 @@ class Runner:
         self._hosts: dict[Program, Host] = {}
         self._suites: dict[tuple[str, Program], Suite] = {}
         self._read: dict[tuple[str, str], str] = {}
-        self._failures = Counter[str]()
         self.reach = Reach(root)
 
     def warm_up(self, folder: "TaskFolder", settings: "Settings") -> Host:
@@ -86,8 +84,7 @@ class Runner:
     ) -> AsyncGenerator[list[tuple["Case", "Verdict"]]]:
         """The verdicts, in batches as soon as they are known. A case that is there twice runs once.
 
-        `hurried` is for one of many runs that each end at their first failure: one lane, a short time-out, and first
-        the cases that have failed most often.
+        `hurried` is for mutants, which can never be green: one lane, a short time-out, and no fork between cases.
         """
         from xpshifu.languages import language_of
         from xpshifu.runners.verdict import judge
@@ -97,14 +94,10 @@ class Runner:
         is_stub, loaded = language.is_stub(code, entry), language.runnable(code, entry, traced=False)
         if task.calls:
             program = self.warm_up(folder, task.settings).program.path
-            calls = sorted(task.calls, key=lambda case: -self._failures[case.key]) if hurried else task.calls
-            async with aclosing(self._outcomes(folder, task.settings, loaded, calls, timeout, hurried=hurried)) as runs:
-                async for batch in runs:
-                    judged = [
-                        (case, judge(case, outcome, timeout, program, is_stub=is_stub)) for case, outcome in batch
-                    ]
-                    self._failures.update(case.key for case, verdict in judged if hurried and not verdict.passed)
-                    yield judged
+            outcomes = self._outcomes(folder, task.settings, loaded, task.calls, timeout, hurried=hurried)
+            async with aclosing(outcomes) as batches:
+                async for batch in batches:
+                    yield [(case, judge(case, outcome, timeout, program, is_stub=is_stub)) for case, outcome in batch]
         for case in task.cases[len(task.calls) :] if with_check else ():
             yield [(case, await self._check(folder, task, code))]
 

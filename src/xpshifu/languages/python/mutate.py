@@ -30,7 +30,7 @@ def mutants(code: str, entry: str, most: int) -> list[Mutant]:
         try:
             was, now = (ast.unparse(each).partition("\n")[0][:50] for each in (node, changed))
             text = reindented(ast.unparse(_root_with(node, changed, parents)), indent_of(piece.text))
-        except RecursionError:  # such as a chain of some hundred `elif`s
+        except RecursionError:  # such as a sum of some hundred terms
             continue
         whole = "".join([*module.rows[: piece.start], text, "\n", *module.rows[piece.end :]])
         made.append(Mutant(whole, getattr(node, "lineno", piece.start + 1), f"`{now}` for `{was}`"))

@@ -130,10 +130,11 @@ class _Attempt:
         os.dup2(output, 1)
         os.dup2(output, 2)
         _signal.signal(_signal.SIGALRM, self._time_out)
-        for steps in wire.decode(self._request["calls"]):
+        cases = wire.decode(self._request["calls"])
+        for together in [cases] if self._request["hurried"] else zip(cases):
             pid = os.fork()
             if not pid:
-                self._call(caller, steps)
+                self._call(caller, together)
             status = os.waitpid(pid, 0)[1]
             strays = _has_children()
             size = os.lseek(output, 0, os.SEEK_END)
@@ -159,16 +160,21 @@ class _Attempt:
             name for name in sys.modules if isinstance(path := files.get(name), str) and not self._overlay.owns(path)
         ]
 
-    def _call(self, caller: Caller, steps: list[Any]) -> None:
-        """In the case's own fork, which ends here."""
+    def _call(self, caller: Caller, cases: Any) -> None:
+        """In a fork, which ends here. Unless the run is hurried, it has one case."""
         try:
             pid = os.getpid()
-            _signal.setitimer(_signal.ITIMER_REAL, self._timeout)
             if self._lines is not None:
                 sys.settrace(self._trace)
-            outcome = caller.outcome(steps)
-            if os.getpid() == pid:  # and not a fork that the code made
-                self._finish(outcome)
+            for number, steps in enumerate(cases):
+                if number:
+                    os.write(self._channel, b"\n" + ENDED + b"\n")
+                _signal.setitimer(_signal.ITIMER_REAL, self._timeout)
+                outcome = caller.outcome(steps)
+                if os.getpid() != pid:  # a fork that the code made
+                    return
+                self._report(outcome)
+            os._exit(0)
         finally:
             os._exit(1)
 
@@ -179,9 +185,10 @@ class _Attempt:
         return self._trace
 
     def _time_out(self, number: int, frame: FrameType | None) -> None:
-        self._finish(json.dumps({"timed_out": True, "traceback": errors.listed(errors.stack(frame), self._overlay)}))
+        self._report(json.dumps({"timed_out": True, "traceback": errors.listed(errors.stack(frame), self._overlay)}))
+        os._exit(0)
 
-    def _finish(self, outcome: str) -> None:
+    def _report(self, outcome: str) -> None:
         _signal.setitimer(_signal.ITIMER_REAL, 0)
         _flush()
         read = self._reads.take()
@@ -190,7 +197,6 @@ class _Attempt:
         if len(sys.modules) != len(self._warm):
             outcome += f',"installed":{json.dumps(self._installed())}'
         _write(self._channel, f'{{"outcome":{outcome},"read":{json.dumps(read) if read else "{}"}}}'.encode())
-        os._exit(0)
 
 
 def _compile_patterns(code: str) -> None:

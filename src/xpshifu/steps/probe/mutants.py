@@ -21,7 +21,7 @@ async def survey(desk: Desk) -> tuple[Probed, list[Mutant]]:
         return Probed(Text(code), 0, 0), []
     ran = {line for answer in await desk.observe(code, task.calls, trace=True) for line in answer.lines}
     unrun = [span.start for span in language.statement_lines(code, entry) if ran and ran.isdisjoint(span)]
-    # A mutant that loops is caught sooner, if the real code is quick enough for that to be fair.
+    # Mutants are hurried only if the real code is quick enough, and keeps little enough state, for that to be fair.
     hurried = await passes(desk, code, hurried=True)
     mutants = language.mutants(code, entry, MOST)
     cores = asyncio.Semaphore(min(os.cpu_count() or 1, 4) + 1)
