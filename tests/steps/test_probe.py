@@ -185,3 +185,29 @@ async def test_state_left_by_one_case_catches_no_mutant_in_the_next(sessions, tm
     make_task(tmp_path, maths_py=code, cases_yaml=cases, xpshifu_yaml="target: maths.py\nentry: double\n")
     found = findings(await probed(sessions(tmp_path), calls=0))
     assert (found.mutants, found.caught) == (4, 2)
+
+
+async def test_the_answer_to_a_probe_is_not_scolded_for_passing(sessions, tmp_path):
+    state = await probed(session := sessions(make_task(tmp_path, maths_py=RIGHT)), calls=0)
+    session.change(lambda state: answers.accept(state, [open_questions(state)[0].case(state.task, "0")]))
+    assert (await check(session)).log.top.text.startswith("green 4/4")
+
+
+@pytest.mark.parametrize(
+    ("target", "code", "reply"),
+    [
+        ("maths.py", RIGHT.replace(":\n", ':\n    """Twice as much."""\n', 1), fenced(TIDY)),
+        (
+            "maths.js",
+            "/** Twice as much. */\nfunction double(n) {\n  return n * 2;\n}\n",
+            "```js\nfunction double(n) {\n  return n + n;\n}\n```",
+        ),
+    ],
+)
+async def test_documentation_that_the_spec_repeats_is_sent_once_and_stays(sessions, tmp_path, target, code, reply):
+    settings = f"target: {target}\nentry: double\n"
+    make_task(tmp_path, xpshifu_yaml=settings, spec_md="Twice as much.\n", cases_yaml=ONE_CASE)
+    (tmp_path / target).write_text(code)
+    await check(session := sessions(tmp_path, reply))
+    assert (await step(session, refactor)).code == code.replace("n * 2", "n + n")
+    assert session.scripted.requests[0].prompt.count("Twice as much.") == 1

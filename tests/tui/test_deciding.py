@@ -57,3 +57,18 @@ async def test_a_suspect_attempt_is_named_and_can_be_overruled(opened, tmp_path)
         assert ("suspect, not kept" in user.text, "GREEN" in user.text) == (True, False)
         await user.press("K j enter")
         assert ("GREEN" in user.text, "allow_lookup: true" in (tmp_path / "xpshifu.yaml").read_text()) == (True, True)
+
+
+async def test_drafts_that_wait_are_pointed_to_without_labels_copied_from_the_prompt(opened, tmp_path):
+    copied = [PLAN[0] | {"name": "even", "reason": "the usual"}, *PLAN[1:]]
+    async with opened(make_task(tmp_path, cases_yaml=""), plan(copied), size=(120, 30)) as user:
+        await user.press("space")
+        assert "Press w to review 3 drafts" in user.text
+        await user.press("w enter enter enter")
+        assert [case.name for case in user.state.task.cases] == ["", "zero", "below zero"]
+
+
+async def test_a_long_docstring_does_not_hide_the_body(opened, tmp_path):
+    code = RIGHT.replace(":\n", ':\n    """Doubles.\n' + "\n    More.\n" * 20 + '    """\n', 1)
+    async with opened(make_task(tmp_path, maths_py=code)) as user:
+        assert "if n < 0:" in user.text and "return n * 2" in user.text

@@ -86,6 +86,9 @@ class Language(Protocol):
     def description(self, code: str, entry: str) -> str:
         """What the entry's own documentation says."""
 
+    def undocumented(self, code: str, entry: str) -> str:
+        """The code without the entry's documentation, where a model that is shown it would copy it out again."""
+
     def entry_line(self, code: str, entry: str) -> int: ...
 
     def opening(self, task: Task, description: str) -> str:

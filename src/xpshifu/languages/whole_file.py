@@ -35,7 +35,7 @@ class WholeFile:
     def excerpt(self, code: str, entry: str) -> str:
         return code
 
-    entry_text = excerpt
+    entry_text = undocumented = excerpt
 
     def runnable(self, code: str, entry: str, *, traced: bool) -> str:
         return code

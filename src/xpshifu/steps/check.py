@@ -12,6 +12,7 @@ from xpshifu.state.session_events import Noted
 from xpshifu.state.state import State
 from xpshifu.steps.desk import Desk, Step
 from xpshifu.steps.lookup import suspicion
+from xpshifu.steps.questions import Questions
 
 MAX_RESTARTS = 10
 
@@ -103,7 +104,9 @@ def _notes(before: State, state: State, seconds: float) -> list[Noted]:
         notes.append(Noted(verdict.note or f"the check: {verdict.actual}", "warning" if is_weak else "plain"))
     last = before.last_run
     new = [case for case in task.calls if case.key not in known] if last and (known := last.verdicts) else []
+    asked = {task.spelled(each.call) for each in state.part(Questions).probed}  # each showed what the code gives
     never_red = [case for case in new if case.key in passed and last and not last.ever_ran(case.key)]
+    never_red = [case for case in never_red if case.call(task.settings.name) not in asked]
     if never_red:
         which = never_red[0].mention(task.settings.name) if len(never_red) == 1 else f"{len(never_red)} new cases"
         notes.append(Noted(f"{which} passed at once: never red, so it may test nothing new", "warning"))

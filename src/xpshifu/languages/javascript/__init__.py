@@ -131,6 +131,11 @@ class JavaScript:
         comment = self._module(code).data[piece.lead : piece.node.start_byte].decode() if piece else ""
         return re.sub(r"(?m)^[ \t]*(/\*+|//+|\*(?!/)) ?|\s*\*/", "", comment).strip()
 
+    def undocumented(self, code: str, entry: str) -> str:
+        found, module = self._entry(code, entry), self._module(code)
+        piece = found and (found.member or found.piece)
+        return module.edited([(piece.lead, piece.node.start_byte, "")]) if piece else code
+
     def entry_line(self, code: str, entry: str) -> int:
         found = self._entry(code, entry)
         return found.node.start_point.row + 1 if found else 1

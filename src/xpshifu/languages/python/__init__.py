@@ -90,6 +90,17 @@ class Python:
         nodes = (piece.node for piece in module_of(code).definitions(entry))
         return next((ast.get_docstring(node) or "" for node in nodes if isinstance(node, Function | ast.ClassDef)), "")
 
+    def undocumented(self, code: str, entry: str) -> str:
+        module = module_of(code)
+        function = module.function(entry)
+        if function is None or ast.get_docstring(function) is None or not function.body[1:]:
+            return code
+        docstring, following = function.body[:2]
+        is_alone = module.rows[docstring.lineno - 1].lstrip()[0] in "\"'r" and following.lineno != docstring.end_lineno
+        return (
+            "".join([*module.rows[: docstring.lineno - 1], *module.rows[docstring.end_lineno :]]) if is_alone else code
+        )
+
     def entry_line(self, code: str, entry: str) -> int:
         return next((piece.start + 1 for piece in module_of(code).definitions(entry)), 1)
 

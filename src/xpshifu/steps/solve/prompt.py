@@ -21,6 +21,7 @@ from xpshifu.steps.solve.stated import only_names_entry, spec_shows
 from xpshifu.steps.solve.tack import MENDING, Tack, choose_tack
 from xpshifu.steps.templates import fill, template
 from xpshifu.task.case import Case
+from xpshifu.task.task import Task
 
 DEFAULT_ROOM = 48_000  # characters
 SLOTS = (
@@ -100,12 +101,20 @@ def slots(state: State, tack: Tack, fit: Fit = _FITS[0]) -> dict[str, str]:
         "spec": task.spec,
         "examples": "\n".join(_example(case, entry, fit) for case in examples),
         "opening": language.opening(task, f"{task.spec}\n\n{doctests}"),
-        "code": code_to_show(task, tack.code, whole=fit.whole_context).rstrip() * bool(entry or tack.shape in MENDING),
+        "code": code_to_show(task, _without_the_spec(task, tack), whole=fit.whole_context).rstrip()
+        * bool(entry or tack.shape in MENDING),
         "failures": "\n".join(_failure(case, tack.run.verdicts[case.key], entry, fit) for case in failures),
         "hidden": f"{count(hidden, 'more case')} that you cannot see fail{'s' * (hidden == 1)}." if hidden else "",
         "context": context(state, whole=fit.whole_context, characters=fit.characters),
         "hint": steer(state).hint or _warning(state),
     }
+
+
+def _without_the_spec(task: Task, tack: Tack) -> str:
+    """The user's documentation stays whatever the reply holds, so it is left out where the spec repeats it."""
+    language, entry = language_of(task), task.settings.name
+    is_repeated = not tack.rewritable and language.description(tack.code, entry) in task.spec
+    return language.undocumented(tack.code, entry) if is_repeated else tack.code
 
 
 def _warning(state: State) -> str:

@@ -38,7 +38,8 @@ class Review(Dialog[str]):
 
     def _rows(self, width: int) -> list[Row]:
         question = self._question
-        rows: list[Row] = [[(question.name, "plain bold"), (f"  {question.kind}", "muted")]] * bool(question.name)
+        kind = f"  {question.kind}" * (question.kind != question.name)
+        rows: list[Row] = [[(question.name, "plain bold"), (kind, "muted")]] * bool(question.name)
         rows += wrapped(shorten(question.call, _LONGEST), width, "accent bold", hang=2)
         for text, style in ((question.why, "muted"), (question.remark, "warning")):
             rows += wrapped(shorten(text, _LONGEST), width, style) if text else []

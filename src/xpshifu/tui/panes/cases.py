@@ -4,9 +4,11 @@ from collections.abc import Callable, Mapping
 
 from rich.cells import cell_len
 
+from xpshifu.files.problem import count
 from xpshifu.runners.verdict import Verdict
 from xpshifu.state.records import newest_first
 from xpshifu.state.wording import SIGNS
+from xpshifu.steps.questions import Questions, open_questions
 from xpshifu.task.case import Case
 from xpshifu.tui.panes.task_pane import TaskPane
 from xpshifu.tui.rows import Lazy, Row, cut, fit, wrapped
@@ -36,7 +38,8 @@ class CasesPane(TaskPane):
 
     def inputs(self, view: View) -> tuple[object, ...]:
         state = view.state
-        return view.snapshot, view.shown.run, state.run, state.live.verdicts, state.live.running, view.history
+        runs = view.shown.run, state.run, state.live.verdicts, state.live.running
+        return view.snapshot, runs, view.history, state.part(Questions)
 
     def lay_out(self, view: View) -> None:
         task = view.snapshot.task
@@ -45,10 +48,7 @@ class CasesPane(TaskPane):
         ]
         self._cases = () if faults else task.cases
         if not self._cases:
-            advice = (
-                f"No cases yet. Press d to have some drafted, or a to type one as\n{task.settings.name}(…) -> result"
-                * (not task.faults)
-            )
+            advice = _advice(view) * (not task.faults)
             self.rows, self.cursor = self.fault_rows(faults) or wrapped(advice, self.width, "muted"), None
             self.entitle([self.heading])
             return
@@ -144,6 +144,13 @@ class CasesPane(TaskPane):
             return [*pieces, *((" " + sign, tone) for sign, tone in (mark(each.get(case.key)) for each in history))]
 
         return row
+
+
+def _advice(view: View) -> str:
+    if waiting := len(open_questions(view.state)):
+        return f"No cases yet. Press w to review {count(waiting, 'draft')}."
+    call = f"{view.snapshot.task.settings.name}(…) -> result"
+    return f"No cases yet. Press d to have some drafted, or a to type one as\n{call}"
 
 
 def _result(case: Case, limit: int) -> str:

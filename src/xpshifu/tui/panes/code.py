@@ -8,6 +8,7 @@ from xpshifu.files.diff import DiffLine, diff
 from xpshifu.languages import language_of
 from xpshifu.languages.reply import code_so_far
 from xpshifu.steps.probe.findings import findings
+from xpshifu.task.task import Task
 from xpshifu.tui.highlight import highlighted, shown_line
 from xpshifu.tui.panes.task_pane import TaskPane
 from xpshifu.tui.rows import Lazy, Row, plain, sliced
@@ -111,9 +112,7 @@ class CodePane(TaskPane):
             self.rows = Lazy(len(faults) + len(rows), lambda i: faults[i] if i < len(faults) else rows[i - len(faults)])
             self._places, self.top = (), 0
         elif is_new and not task.faults:
-            entry = language_of(task).entry_line(shown.code, task.settings.name) - 1
-            at = next((i for i, place in enumerate(self._places) if place[0].number >= entry), 0)
-            self.top = at if at > self.size.height // 2 else 0
+            self._reveal_entry(task, shown.code)
 
     def searchable(self, index: int) -> str:
         if not self._places:
@@ -123,6 +122,18 @@ class CodePane(TaskPane):
 
     def copyable(self) -> str:
         return self._code
+
+    def _reveal_entry(self, task: Task, code: str) -> None:
+        """From its first line, unless a long docstring would then hide its body."""
+        language, name = language_of(task), task.settings.name
+        first, text = language.entry_line(code, name) - 1, language.entry_text(code, name)
+        prose = text.count("\n") - language.entry_text(language.undocumented(code, name), name).count("\n")
+        start, body, end = (
+            next((i for i, place in enumerate(self._places) if place[0].number >= line), len(self._places))
+            for line in (first, first + prose, first + text.count("\n"))
+        )
+        top = max(start, min(body, end - self.size.height))
+        self.top = top if top > start or top > self.size.height // 2 else 0
 
     def _set(self, old: str, new: str, view: View) -> None:
         lines = diff(old, new)
