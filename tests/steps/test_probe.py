@@ -188,7 +188,7 @@ async def test_state_left_by_one_case_catches_no_mutant_in_the_next(sessions, tm
 
 
 async def test_the_answer_to_a_probe_is_not_scolded_for_passing(sessions, tmp_path):
-    state = await probed(session := sessions(make_task(tmp_path, maths_py=RIGHT)), calls=0)
+    await probed(session := sessions(make_task(tmp_path, maths_py=RIGHT)), calls=0)
     session.change(lambda state: answers.accept(state, [open_questions(state)[0].case(state.task, "0")]))
     assert (await check(session)).log.top.text.startswith("green 4/4")
 

@@ -26,7 +26,8 @@ async def refactor(desk: Desk, purse: Purse, aim: str = "") -> Step:
     assert state.run
     values = slots(state, Tack("repair", state.code, state.run, (), (), rewritable(state))) | {"hint": aim}
     system, prompt = (Text(fill(template(state.task.files, name), values, name)) for name in ("system", "refactor"))
-    temperature = 0.7 if any(each.prompt == prompt for each in state.rounds) else 0.0
+    is_retry = any(each.tack == "refactor" and each.snapshot.code == state.code for each in state.rounds[-50:])
+    temperature = 0.7 if is_retry else 0.0
     asked = Asked(
         "refactor", system, prompt, temperature, (Text(values["context"]),) * bool(values["context"]), rewritable(state)
     )
