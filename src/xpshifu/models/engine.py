@@ -41,10 +41,13 @@ def main(sources: list[str]) -> None:
         send(fatal=error.message if isinstance(error, ModelProblem) else cause)
         return
     send(ready=True)
-    _stir(runner)
+    is_stirred = False
     with open(0, "rb", buffering=0) as requests:  # unbuffered, so that `select` sees a waiting line
         for line in requests:
             if request := json.loads(line):
+                if request["temperature"] and not is_stirred:
+                    _stir(runner)
+                    is_stirred = True
                 _answer(runner, request, send)
 
 
@@ -85,8 +88,8 @@ def _stir(runner: Any) -> None:
     """The sampler takes no seed on a CPU, so every start would bring the same samples. Use up a few draws."""
     from mistralrs import CompletionRequest
 
-    draws = 1 + secrets.randbelow(32)
-    runner.send_completion_request(CompletionRequest("a", "default", max_tokens=1, n_choices=draws, temperature=1))
+    draws = 1 + secrets.randbelow(24)
+    runner.send_completion_request(CompletionRequest("Once upon a time", "default", max_tokens=draws, temperature=1))
 
 
 def _answer(runner: Any, request: dict[str, Any], send: Callable[..., None]) -> None:
