@@ -1,5 +1,7 @@
 """Each guard is tried only on files, sockets and processes that the test itself set up."""
 
+import ctypes
+import errno
 import os
 import select
 import signal
@@ -141,10 +143,9 @@ async def test_other_processes_are_out_of_reach(run, tmp_path, monkeypatch, vers
 
 
 def has_ended(pid):
-    try:
-        watched = os.pidfd_open(pid)
-    except ProcessLookupError:
-        return True
+    watched = ctypes.CDLL(None, use_errno=True).syscall(434, pid, 0)  # pidfd_open, which some builds of Python lack
+    if watched < 0:
+        return ctypes.get_errno() == errno.ESRCH
     with open(watched) as handle:
         return bool(select.select([handle], [], [], 20)[0])
 

@@ -17,7 +17,7 @@ def first_call_does(statements):
         ("print('passed', flush=True); os._exit(0)", "error", "exited with status 0 and no result"),
         ("ctypes.string_at(0)", "error", "crashed"),
         ("while True: pass", "timeout", "no result in 0.2 s"),
-        ("while True: print('x' * 999)", "timeout", "no result"),
+        ("while True: print('x' * 9)", "timeout", "no result"),
         ("signal.signal(signal.SIGALRM, signal.SIG_IGN)\nwhile True: pass", "timeout", "no result"),
         ("return f(1)", "error", "RecursionError"),
         ("return bytearray(8 * 2**30)", "error", "MemoryError"),

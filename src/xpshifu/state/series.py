@@ -5,7 +5,7 @@ from itertools import chain
 from typing import TypeVar, overload
 
 T = TypeVar("T")
-_CHUNK = 256
+_CHUNK = 64
 
 
 class Series(Sequence[T]):
@@ -17,6 +17,9 @@ class Series(Sequence[T]):
     def __len__(self) -> int:
         return len(self._full) * _CHUNK + len(self._last)
 
+    def __bool__(self) -> bool:
+        return bool(self._last)
+
     def __iter__(self) -> Iterator[T]:
         return chain(*self._full, self._last)
 
@@ -27,6 +30,8 @@ class Series(Sequence[T]):
     def __getitem__(self, index: slice) -> tuple[T, ...]: ...
 
     def __getitem__(self, index: int | slice) -> T | tuple[T, ...]:
+        if index == -1:  # by far the commonest
+            return self._last[-1]
         places = range(len(self))[index]
         if isinstance(places, range):
             return tuple(self[place] for place in places)
