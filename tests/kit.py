@@ -204,10 +204,11 @@ class _Handler(BaseHTTPRequestHandler):
             self._whole(*answer)
             return
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        is_ollamas = self.path == "/api/chat"
+        self.send_header("Content-Type", "application/x-ndjson" if is_ollamas else "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
-        for part in [*answer, "[DONE]"]:
+        for part in answer if is_ollamas else [*answer, "[DONE]"]:
             if part == "hang":
                 server.hanging.set()
                 self.rfile.read(1)
@@ -217,7 +218,8 @@ class _Handler(BaseHTTPRequestHandler):
             if part in ("die", "hang"):
                 self.close_connection = True
                 return
-            data = f"data: {part if isinstance(part, str) else json.dumps(part)}\n\n".encode()
+            text = part if isinstance(part, str) else json.dumps(part)
+            data = (f"{text}\n" if is_ollamas else f"data: {text}\n\n").encode()
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
         self.wfile.write(b"0\r\n\r\n")
 

@@ -5,9 +5,10 @@ from collections.abc import AsyncGenerator
 from typing import Any
 
 import httpx2
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, field_validator, model_validator
 
 from xpshifu.files.safe import encodable
+from xpshifu.models import ollama
 from xpshifu.models.failures import Trouble
 from xpshifu.models.model import ModelProblem, ToolCall
 
@@ -59,6 +60,11 @@ class _Chunk(BaseModel):
     usage: Usage | None = None
     error: Any = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _may_be_ollamas(cls, given: object) -> object:
+        return ollama.as_chunk(given) if isinstance(given, dict) and {"message", "done"} <= given.keys() else given
+
 
 class _Listed(BaseModel):
     id: str
@@ -103,7 +109,9 @@ def counted(tokens: int | None) -> int | None:
 
 async def payloads_of(response: httpx2.Response) -> AsyncGenerator[bytes]:
     """The SDK's own reader hides whether the stream was closed with `[DONE]`, and fails on an empty event."""
-    is_whole = response.headers.get("content-type", "").startswith(("application/json", "text/html"))
+    kind = response.headers.get("content-type", "")
+    is_whole = kind.startswith(("application/json", "text/html"))
+    lead = b"" if kind.startswith("application/x-ndjson") else b"data:"
     rest = bytearray()
     async for received in response.aiter_bytes():
         rest += received
@@ -113,7 +121,7 @@ async def payloads_of(response: httpx2.Response) -> AsyncGenerator[bytes]:
         if not is_whole and b"\n" in received:
             *lines, rest = rest.split(b"\n")  # at newlines only, since a reply may hold U+2028
             for line in lines:
-                if line.startswith(b"data:") and (data := line[5:].strip()):
+                if line.startswith(lead) and (data := line[len(lead) :].strip()):
                     yield bytes(data)
     if is_whole:
         yield bytes(rest)

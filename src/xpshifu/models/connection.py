@@ -13,6 +13,7 @@ import openai
 from pydantic import ValidationError
 
 from xpshifu.files.safe import encodable, one_line, shorten
+from xpshifu.models import ollama
 from xpshifu.models.chunks import CallPart, Listing, Usage, Words, chunk_of, counted, joined, payloads_of
 from xpshifu.models.failures import Refusal, Trouble
 from xpshifu.models.model import TOO_LONG, Finish, ModelProblem, NoTools, Request, Tokens
@@ -29,6 +30,8 @@ class Connection:
         if key and not (key.isascii() and key.isprintable()):
             raise ModelProblem("the API key holds a character that no key has. Copy it again")
         self._url, self._key, self._stall_seconds = base_url, key, stall_seconds
+        self._ollama = ollama.api_beside(base_url)
+        self._penalised: dict[str, bool] = {}
         with self._explained():
             self._client = openai.AsyncOpenAI(
                 base_url=base_url,
@@ -44,7 +47,8 @@ class Connection:
         parts: list[CallPart] = []
         begun = False
         with self._explained(body["model"], has_tools="tools" in body):
-            response = await self._client.post("/chat/completions", body=body, cast_to=httpx2.Response, stream=True)
+            path, sent = await self._route(body)
+            response = await self._client.post(path, body=sent, cast_to=httpx2.Response, stream=True)
             async with aclosing(response), aclosing(payloads_of(response)) as payloads:
                 async for data in payloads:
                     if data == b"[DONE]":
@@ -112,6 +116,19 @@ class Connection:
 
     async def close(self) -> None:
         await self._client.close()
+
+    async def _route(self, body: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        """Code is full of repeats, so Ollama is kept from penalising them unless the model itself asks for that."""
+        model = body["model"]
+        if self._ollama and ollama.carries(body):
+            if model not in self._penalised:
+                shown = None
+                with suppress(openai.APIStatusError, ValueError):
+                    shown = await self._client.post(f"{self._ollama}/show", body={"model": model}, cast_to=object)
+                self._penalised[model] = ollama.lacks_own_penalty(shown)
+            if self._penalised[model]:
+                return f"{self._ollama}/chat", ollama.chat(body)
+        return "/chat/completions", body
 
     @contextmanager
     def _explained(self, model: str = "", *, has_tools: bool = False) -> Iterator[None]:
