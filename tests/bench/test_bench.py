@@ -70,6 +70,13 @@ def test_held_out_tests_score_a_false_green_and_reach_no_request_or_log(bench, s
     assert (len(logs), [each for each in HELD_OUT if re.search(rf"\b{each}\b", seen)]) == (3, [])
 
 
+def test_false_greens_are_counted_again_among_those_that_a_probe_confirmed(bench, server):
+    server.answers = [writes("abs(n) * 2"), says(""), writes("abs(n + n)"), writes("n * n"), says(""), writes("n * 2")]
+    printed = bench("-s", "default,probe,calls=3", "--jobs", 1, names=("twice", "again"))[1]
+    assert re.search(r" 2/2 \(34–100%\) +6 ", printed)
+    assert "of the greens that the probe confirmed, 1/1 (21–100%) are false" in printed
+
+
 def test_other_held_out_tests_change_no_request_and_no_choice(bench, server, tmp_path):
     runs = []
     for expected in (4, 6):  # the second attempt passes one, and the third would pass the other

@@ -11,7 +11,7 @@ from xpshifu.languages import language_of
 from xpshifu.models.model import ModelProblem
 from xpshifu.session import answers
 from xpshifu.session.next_action import next_action
-from xpshifu.steps.probe.findings import findings
+from xpshifu.steps.probe.findings import agreement, findings
 from xpshifu.steps.probe.step import probe
 from xpshifu.steps.questions import open_questions
 from xpshifu.steps.refactor import refactor
@@ -59,6 +59,22 @@ async def test_another_green_attempt_that_disagrees_gives_the_first_question(ses
     assert (await check(session)).status == "red"
 
 
+@pytest.mark.parametrize(
+    ("attempts", "said"),
+    [
+        ((SUM,), "confirmed: it agrees with 3 other green attempts"),
+        ((SUM, SQUARE, SUM), "disputed: it differs from 1 of 3 other green attempts"),
+        ((SQUARE, "def double(n): return 1"), "disputed: it differs from 1 other green attempt;"),
+        (("def double(n): return 1",), "unconfirmed: no other attempt was green"),
+    ],
+)
+async def test_a_green_is_confirmed_only_by_other_greens_that_all_agree_with_it(sessions, tmp_path, attempts, said):
+    state = await probed(session := sessions(make_task(tmp_path, maths_py=TWICE, cases_yaml=ONE_CASE), "", *attempts))
+    assert (state.status, agreement(state), state.log.top.text[: len(said)]) == ("green", said.split(":")[0], said)
+    (tmp_path / "maths.py").write_text(SQUARE)
+    assert agreement(await check(session)) == "unconfirmed"
+
+
 async def test_a_telling_input_is_shrunk_until_it_is_easy_to_read(sessions, tmp_path):
     cases = json.dumps([{"input": [list(range(100, 140))], "output": 139}])
     make_task(
@@ -99,7 +115,7 @@ def test_run_probe_keeps_the_majority_and_prints_the_questions(server, tmp_path,
     ]
     assert main(words) == 0
     result = json.loads(capsys.readouterr().out)
-    assert ((tmp_path / "maths.py").read_text(), result["calls"]) == (SUM, 5)
+    assert ((tmp_path / "maths.py").read_text(), result["calls"], result["agreement"]) == (SUM, 5, "disputed")
     assert [each["whose"] for each in result["questions"][0]["options"]][:2] == ["the kept code", "another attempt"]
 
 

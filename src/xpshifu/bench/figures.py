@@ -37,6 +37,7 @@ class Standing(Struct, frozen=True):
     strategy: str
     green: Share
     false_greens: Share
+    false_confirmed: Share  # of the greens that a probe confirmed
     solved: dict[str, Share]
     costs: dict[str, Total]
     tokens_estimated: bool
@@ -76,15 +77,18 @@ def figures(trials: Sequence[Trial], strategies: Sequence[str], seeds: int) -> F
         values = ([measure(trial) for trial in group if trial.strategy == strategy] for group in groups)
         return [fmean(map(float, each)) for each in values if None not in each]  # type: ignore[arg-type]
 
+    def false_share(name: str, counts: Callable[[Trial], bool]) -> Share:
+        scored = means(name, lambda trial: counts(trial) and trial.solved is not None)
+        return share(sum(means(name, lambda trial: counts(trial) and trial.solved is False)), sum(scored))
+
     def standing(name: str) -> Standing:
         own = [trial for group in groups for trial in group if trial.strategy == name]
-        greens = means(name, lambda trial: trial.status == "green" and trial.solved is not None)
-        false = means(name, lambda trial: trial.status == "green" and trial.solved is False)
         solved = {kind: means(name, _score(index)) for index, kind in enumerate(tests)}
         return Standing(
             name,
             share(sum(means(name, lambda trial: trial.status == "green")), len(groups)),
-            share(sum(false), sum(greens)),
+            false_share(name, lambda trial: trial.status == "green"),
+            false_share(name, lambda trial: trial.confirmed),
             {kind: share(sum(marks), len(marks)) for kind, marks in solved.items()},
             {cost: total(means(name, _cost(cost))) for cost in COSTS},
             any(trial.cost.estimated for trial in own),

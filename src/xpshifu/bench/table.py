@@ -16,6 +16,9 @@ def table(figures: Figures, model: str) -> Iterator[str]:
     tests = [_NAMES[kind] for kind in figures.set_apart]
     yield ""
     yield from _aligned([("strategy", *tests, "green", "false greens", *_COSTS), *map(_standing, figures.strategies)])
+    for each in figures.strategies:
+        if each.false_confirmed.of:
+            yield f"{each.strategy}: of the greens that the probe confirmed, {_share(each.false_confirmed)} are false"
     if figures.comparisons:
         header = (f"against {figures.comparisons[0].against}", "".join(tests[-1:]) or "solved", "wins", "losses", "p")
         yield ""

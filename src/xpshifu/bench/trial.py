@@ -19,6 +19,7 @@ from xpshifu.session.session import Session
 from xpshifu.state.records import Cost
 from xpshifu.steps.consult import Purse
 from xpshifu.steps.desk import Desk, Step
+from xpshifu.steps.probe.findings import agreement
 from xpshifu.steps.probe.step import probe
 from xpshifu.steps.solve.prompt import next_request
 from xpshifu.steps.solve.round import play_round, weigh
@@ -37,6 +38,7 @@ class Trial(Struct, frozen=True):
     cost: Cost
     reused: int
     code: str
+    confirmed: bool = False  # by a probe
 
     @property
     def solved(self) -> bool | None:
@@ -71,7 +73,8 @@ class Examiner:
                 self._logs.mkdir(exist_ok=True)
                 shutil.copy(session.journal.path, self._logs / f"{key}.jsonl")
         cost = replace(state.spent, seconds=round(meter.seconds, 2))
-        return Trial(key, exam.name, strategy.name, seed, state.status, marks, cost, meter.reused, str(code))
+        confirmed = agreement(state) == "confirmed"
+        return Trial(key, exam.name, strategy.name, seed, state.status, marks, cost, meter.reused, str(code), confirmed)
 
     async def _marks(self, session: Session, exam: Exam, code: str) -> tuple[bool | None, ...]:
         found = await scores(session, exam, code)

@@ -28,6 +28,7 @@ from xpshifu.state.state import Event, State
 from xpshifu.state.wording import round_result, round_title
 from xpshifu.steps.consult import Consulted, Purse
 from xpshifu.steps.desk import Desk, Step
+from xpshifu.steps.probe.findings import agreement
 from xpshifu.steps.probe.step import probe
 from xpshifu.steps.questions import open_questions
 from xpshifu.steps.solve.guidance import Answered
@@ -96,6 +97,7 @@ async def _run(path: Path, options: Namespace) -> int:
     result = Result(path, state.task, state.run.verdicts if state.run else {}, _suspicion(state))
     questions = open_questions(state) if options.probe else []
     if options.probe:
+        more["agreement"] = agreement(state)
         more["questions"] = [
             {"call": each.call, "why": each.why, "options": [asdict(o) for o in each.options]} for each in questions
         ]

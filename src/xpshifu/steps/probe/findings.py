@@ -1,9 +1,14 @@
 """What a probe learned of the kept code, for the status line and the code pane."""
 
+from typing import Literal
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from xpshifu.journal.texts import Text
 from xpshifu.state.state import Event, State
+
+Agreement = Literal["confirmed", "disputed", "unconfirmed"]
 
 
 class Findings(Struct, frozen=True):
@@ -13,6 +18,7 @@ class Findings(Struct, frozen=True):
     mutants: int = 0
     caught: int = 0
     unrun_lines: frozenset[int] = frozenset()
+    agreement: Agreement = "unconfirmed"
 
 
 class Probed(Event, frozen=True):
@@ -30,6 +36,19 @@ class Probed(Event, frozen=True):
             frozenset(self.unrun_lines),
         )
         return state.with_part(found)
+
+
+class Compared(Event, frozen=True):
+    """Whether the other green attempts behave as the probed code does."""
+
+    agreement: Agreement
+
+    def apply(self, state: State) -> State:
+        return state.with_part(replace(state.part(Findings), agreement=self.agreement))
+
+
+def agreement(state: State) -> Agreement:
+    return found.agreement if (found := findings(state)) else "unconfirmed"
 
 
 def was_probed(state: State) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from xpshifu.files.problem import count
 from xpshifu.journal.texts import Text
@@ -15,6 +16,7 @@ from xpshifu.steps.check import check, run_code
 from xpshifu.steps.consult import Consultant, OutOfTokens, Purse
 from xpshifu.steps.desk import Desk, Step
 from xpshifu.steps.probe.disagreement import Other, differ, questions_from
+from xpshifu.steps.probe.findings import Agreement, Compared
 from xpshifu.steps.probe.mutants import survey
 from xpshifu.steps.probe.opinions import Opinions
 from xpshifu.steps.questions import Question, QuestionsRaised, options_from
@@ -29,6 +31,11 @@ _OUTDATED = Noted("the files changed during the probe, so it ends here", "warnin
 _RIVAL_WEIGHT = 20  # against a mutant's 1: a real attempt's reading of the spec is far likelier to be the right one
 
 
+class _Comparison(NamedTuple):
+    questions: list[Question]
+    differing: int  # of the rivals
+
+
 async def probe(desk: Desk, purse: Purse, *, take_the_majority: bool = False) -> Step:
     """The kept code must be green. With `take_the_majority`, it gives way to an attempt that more others agree with."""
     before = desk.state
@@ -41,7 +48,7 @@ async def probe(desk: Desk, purse: Purse, *, take_the_majority: bool = False) ->
         return desk.state.era != before.era or desk.state.code != before.code or desk.state.status != "green"
 
     probed, survivors = await survey(desk)
-    questions = [] if is_outdated() else await _questions(desk, [], [], survivors)
+    questions = [] if is_outdated() else (await _compare(desk, [], [], survivors)).questions
     if is_outdated():
         yield _OUTDATED
         return
@@ -74,9 +81,20 @@ async def probe(desk: Desk, purse: Purse, *, take_the_majority: bool = False) ->
         probed, survivors = await survey(desk)
         yield probed
     code = desk.state.code
-    questions = await _questions(desk, opinions.inputs, rivals, survivors)
+    questions, differing = await _compare(desk, opinions.inputs, rivals, survivors)
     yield QuestionsRaised("probe", tuple(questions), Text(code))
-    yield Noted(f"compared with {count(len(rivals), 'other green attempt')}: {count(len(questions), 'question')}")
+    agreement, grounds = _agreement(len(rivals), differing)
+    yield Compared(agreement)
+    yield Noted(f"{agreement}: {grounds}; {count(len(questions), 'question')}", "warning" if differing else "plain")
+
+
+def _agreement(rivals: int, differing: int) -> tuple[Agreement, str]:
+    others = count(rivals, "other green attempt")
+    if differing:
+        return "disputed", f"it differs from {f'{differing} of ' * (differing < rivals)}{others}"
+    if rivals:
+        return "confirmed", f"it agrees with {others}"
+    return "unconfirmed", "no other attempt was green"
 
 
 async def observed(
@@ -89,18 +107,19 @@ def _inputs(desk: Desk, proposed: Sequence[Case]) -> list[Case]:
     return [*proposed, *varied([*desk.state.task.cases, *proposed], INPUTS)]
 
 
-async def _questions(
+async def _compare(
     desk: Desk, proposed: Sequence[Case], rivals: Sequence[str], survivors: Sequence[Mutant]
-) -> list[Question]:
+) -> _Comparison:
     inputs = _inputs(desk, proposed)
     kept = await observed(desk, inputs, desk.state.code, "the kept code")
     why = "Another attempt passes every case too, and differs here."
     others = [await observed(desk, inputs, each, "another attempt", why, _RIVAL_WEIGHT) for each in rivals]
+    differing = sum(any(map(differ, kept.answers, each.answers)) for each in others)
     for each in survivors[:_SURVIVORS]:
         why = f"Every case also passes with {each.change}, on line {each.line}."
         others.append(await observed(desk, inputs, each.code, "a mutant", why))
     found = await questions_from(desk, inputs, kept, others, _QUESTIONS)
-    return found + _spot_checks(desk, inputs, kept, found)
+    return _Comparison(found + _spot_checks(desk, inputs, kept, found), differing)
 
 
 def _spot_checks(desk: Desk, inputs: Sequence[Case], kept: Other, asked: Sequence[Question]) -> list[Question]:
