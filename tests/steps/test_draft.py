@@ -184,6 +184,11 @@ def test_text_may_be_expected_without_its_quotes():
         read_plan("[1]")
 
 
+def test_labels_copied_from_the_example_in_a_tasks_own_prompt_are_dropped():
+    task = task_of(**{"prompts/draft_md": json.dumps(PLAN[1])})
+    assert [each.why for each in questions_of(Plan(cases=PLAN[:2]), task)] == ["about usual", ""]
+
+
 COPIES = plan([planned(str(n), "normal", f"double({n})", "0") for n in (2, 3, -1)])
 
 

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from hypothesis import given
@@ -67,6 +68,12 @@ def test_a_type_becomes_a_strict_schema_that_checks_calls(annotation, right, wro
     assert checked_call(tools, "find", json.dumps({"value": right, "limit": None}))[1] == {"value": right}
     with pytest.raises(Problem, match="wrong arguments: value"):
         checked_call(tools, "find", json.dumps({"value": wrong}))
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="the type statement came with Python 3.12")
+def test_a_type_statement_is_read_as_an_alias():
+    source = 'type Sizes = list[Literal["s", "m"]]\n\ndef find(value: Sizes):\n    """Finds."""\n'
+    assert read_tool("find", source).schema() == tool("value: list[Size]").schema()
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ def _notes(before: State, state: State, seconds: float) -> list[Noted]:
     new = [case for case in task.calls if case.key not in known] if last and (known := last.verdicts) else []
     asked = {task.spelled(each.call) for each in state.part(Questions).probed}  # each showed what the code gives
     never_red = [case for case in new if case.key in passed and last and not last.ever_ran(case.key)]
-    never_red = [case for case in never_red if case.call(task.settings.name) not in asked]
+    never_red = [case for case in never_red if not asked or case.call(task.settings.name) not in asked]
     if never_red:
         which = never_red[0].mention(task.settings.name) if len(never_red) == 1 else f"{len(never_red)} new cases"
         notes.append(Noted(f"{which} passed at once: never red, so it may test nothing new", "warning"))

@@ -12,7 +12,7 @@ from xpshifu.files.safe import encodable, one_line, shorten
 from xpshifu.languages import language_of
 from xpshifu.languages.reply import split_reasoning
 from xpshifu.steps.questions import Option, Question
-from xpshifu.steps.templates import built_in
+from xpshifu.steps.templates import template
 from xpshifu.task.case import Case, Kind
 from xpshifu.task.case_lines import parse_lines
 from xpshifu.task.task import Task
@@ -127,7 +127,7 @@ def questions_of(plan: Plan, task: Task, feature: str = "") -> list[Question]:
             options = (Option(case.expectation(), "the model"),) * (planned is each)
             why, name = (one_line(text).strip() for text in (each.reason, each.name))
             # A small model may copy the labels of the prompt's example, which say nothing of this function.
-            is_copied = f'"reason": "{why}"' in built_in()["draft"]
+            is_copied = f'"reason": "{why}"' in template(task.files, "draft")
             labels: tuple[str, str, Kind] = ("", "", "normal") if is_copied else (why, name, each.kind)
             call = case.call(task.settings.name)
             found.setdefault(call, Question(call, options, *labels, feature=feature))

@@ -127,12 +127,14 @@ class CodePane(TaskPane):
         """From its first line, unless a long docstring would then hide its body."""
         language, name = language_of(task), task.settings.name
         first, text = language.entry_line(code, name) - 1, language.entry_text(code, name)
-        prose = text.count("\n") - language.entry_text(language.undocumented(code, name), name).count("\n")
-        start, body, end = (
-            next((i for i, place in enumerate(self._places) if place[0].number >= line), len(self._places))
-            for line in (first, first + prose, first + text.count("\n"))
-        )
-        top = max(start, min(body, end - self.size.height))
+
+        def row_of(line: int) -> int:
+            return next((i for i, place in enumerate(self._places) if place[0].number >= line), len(self._places))
+
+        top = start = row_of(first)
+        if (lowest := row_of(first + text.count("\n")) - self.size.height) > start:
+            prose = text.count("\n") - language.entry_text(language.undocumented(code, name), name).count("\n")
+            top = min(row_of(first + prose), lowest)
         self.top = top if top > start or top > self.size.height // 2 else 0
 
     def _set(self, old: str, new: str, view: View) -> None:
