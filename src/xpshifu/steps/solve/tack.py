@@ -15,6 +15,7 @@ Shape = Literal["complete", "terse", "repair", "regression"]
 MENDING: tuple[Shape, ...] = ("repair", "regression")
 _MEMORY = 24  # rounds
 _NEAR_COPY = 0.9
+_TERSE_IN_A_ROW = 5  # they cost under half as much, but a completion solves some tasks that they never do
 _NO_RUN = Run(None, {})
 
 
@@ -59,7 +60,7 @@ def choose_tack(state: State) -> Tack:
     if not afresh:
         return tack("repair")
     fresh = [each.tack for each in recent if each.tack not in MENDING]
-    return tack("complete" if fresh[:2] == ["terse", "terse"] else "terse")
+    return tack("complete" if fresh[:_TERSE_IN_A_ROW] == ["terse"] * _TERSE_IN_A_ROW else "terse")
 
 
 def _same_problem(each: Round, state: State) -> bool:
@@ -89,10 +90,10 @@ def _crashes(run: Run | None) -> bool:
 
 
 def _repairs_stall(recent: list[Round], state: State) -> bool:
-    """Each repair in a row that came to nothing doubles the number of fresh samples before the next."""
+    """Each repair in a row that came to nothing doubles the fresh samples before the next; a copy counts thrice."""
     own = [each for each in recent if each.model == state.model]
     repairs = [each for each in own if each.tack in MENDING]
-    in_vain = len(list(takewhile(lambda each: each.outcome != "kept", repairs)))
+    in_vain = sum(3 if each.repeats else 1 for each in takewhile(lambda each: each.outcome != "kept", repairs))
     since = len(list(takewhile(lambda each: each.tack not in MENDING, own)))
     return in_vain > 0 and since < 2 ** (in_vain + 1)
 
