@@ -141,6 +141,19 @@ async def test_a_repair_that_returns_a_near_copy_gives_way_to_fresh_samples(sess
     assert [each.tack for each in state.rounds] == ["complete", "repair", "terse", "terse"]
 
 
+@pytest.mark.parametrize(("repaired", "next_repair"), [("def double(n):\n    return m\n", 19), (WRONG, 7)])
+async def test_a_model_that_copies_waits_longer_for_a_repair_and_every_sixth_sample_completes(
+    sessions, folder, repaired, next_repair
+):
+    crashes = ["return n.x", "return [][n]", "return {}[n] + 1", "assert not n", "del n[0]", "n()", "-''", "a, b = n"]
+    crashes += ["with n: pass", "for a in n: pass"]
+    replies = [f"def double(n):\n    {each}\n" for each in crashes * 2]
+    state = await to_green(sessions(folder, "def double(n):\n    return m\n", repaired, *replies), calls=19)
+    tacks = [each.tack for each in state.rounds]
+    assert [number for number, tack in enumerate(tacks, 1) if tack == "repair"][:2] == [2, next_repair]
+    assert [tack for tack in tacks[1:] if tack != "repair"][:7] == [*["terse"] * 5, "complete", "terse"]
+
+
 async def test_code_that_a_person_wrote_is_always_shown_to_the_model(sessions, tmp_path):
     await rounds(session := sessions(make_task(tmp_path, maths_py=TWICE), TWICE), 5)
     assert all(TWICE in prompt for prompt in prompts(session))
