@@ -162,4 +162,4 @@ def test_run_takes_a_team_whose_roles_have_their_own_models_and_keys(server, fol
     done = command("run", folder, "--team", "team.yaml", "--model", "small", "--base-url", server.url)
     assert (done.returncode, [each["model"] for each in server.requests]) == (0, ["big", "huge", "small"])
     assert ["far-secret" in each["Authorization"] for each in server.headers] == [False, True, False]
-    assert ("Multiply by two" in done.stderr, "the tester passes the code" in done.stderr) == (True, True)
+    assert ("Multiply by two" in done.stderr, "the tester finds nothing" in done.stderr) == (True, True)

@@ -14,7 +14,7 @@ async def test_space_steps_one_role_and_the_next_reads_what_the_shifu_edited(ope
         await user.press("ctrl+s")
         assert "edited by you" in user.text
         await user.press("space space")
-        assert ("Mind the sign." in user.model.requests[1].prompt, "says pass" in user.text) == (True, True)
+        assert ("Mind the sign." in user.model.requests[1].prompt, "finds nothing" in user.text) == (True, True)
         await user.press("5 e enter")
         await user.type("Refuse -1.")
         await user.press("ctrl+s z")

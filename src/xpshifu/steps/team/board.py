@@ -132,4 +132,4 @@ class Amended(Event, frozen=True):
 def summary(turn: Turn) -> str:
     if not turn.role.tests:
         return f"the {turn.role.name} wrote {'a' if turn.text else 'no'} plan"
-    return f"the {turn.role.name} {'passes the code' if turn.clean else 'reports a problem'}"
+    return f"the {turn.role.name} {'finds nothing' if turn.clean else 'reports a problem'}"

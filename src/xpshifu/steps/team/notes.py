@@ -74,7 +74,9 @@ def report_on(guesses: Sequence[Case], answers: Sequence["Answer"], entry: str) 
         ), False
     agreed = "\n".join(f"{guess.call(entry, 200)} == {guess.expectation(200)}" for guess in guesses)
     return (
-        f"{count(len(guesses), 'call')} ran as expected:\n{agreed}" if guesses else "No new call could be read.",
+        f"{count(len(guesses), 'call')} ran as expected:\n{agreed}"
+        if guesses
+        else "It gave no new call, so nothing was tried.",
         True,
     )
 

@@ -50,7 +50,7 @@ class BlackboardPane(TaskPane):
             sign = OUTCOME_SIGNS[round_.outcome], round_tone(round_)
             heading = self._heading(turn, sign, f"round {round_.number}", f"{round_.model}, {round_.cost}")
             return [heading, *wrapped(result, self.width, tone, "  ")]
-        what = "plan" if not turn.role.tests else "says pass" if turn.clean else "says fail"
+        what = "plan" if not turn.role.tests else "finds nothing" if turn.clean else "finds a problem"
         source = "edited by you" if turn.edited else f"{turn.model}, {turn.cost}"
         heading = self._heading(turn, ("■", "accent"), what, source)
         return [heading, *self._text(turn.text, "muted" if turn.clean else "plain")]
