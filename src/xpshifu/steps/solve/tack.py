@@ -15,7 +15,7 @@ Shape = Literal["complete", "terse", "repair", "regression"]
 MENDING: tuple[Shape, ...] = ("repair", "regression")
 _MEMORY = 24  # rounds
 _NEAR_COPY = 0.9
-_TERSE_IN_A_ROW = 5  # they cost under half as much, but a completion solves some tasks that they never do
+_TERSE_IN_A_ROW = 5  # they cost under half as much, but a completion solves some tasks that they miss
 _NO_RUN = Run(None, {})
 
 
