@@ -9,9 +9,10 @@ from contextlib import aclosing
 
 from xpshifu.models.choice import choose, open_model
 from xpshifu.models.model import Request
+from xpshifu.steps.templates import fill, template
 from xpshifu.user.config import Config
 
-SYSTEM = "You are a Python programmer. Reply with one complete Python code block and nothing else."
+SYSTEM = fill(template({}, "system"), {"language": "Python"}, "system")
 PROMPT = "Write the Python function `longest_run(items)`: the length of the longest run of equal items. Only the code."
 ATTEMPTS = 8
 
